@@ -1,0 +1,43 @@
+/* What user space tells the BPF programs, and what they count. */
+#pragma once
+
+enum target_kind {
+    TARGET_PROCESSES,
+    TARGET_CGROUP,
+    TARGET_ALL,
+};
+
+/* Constant once loaded, so the verifier drops the code that a setting turns off. */
+struct settings {
+    __u64 weight;
+    __u64 cgroup_id;
+    __u64 wakeup_bytes;
+    __u32 target_kind;
+    __u32 cgroup_hierarchy; /* 0 is cgroup v2 */
+    __u32 pid_namespace;    /* its inode number */
+    __u32 page_size;
+    __u32 stack_size;
+    __u32 data_limit;
+    __u32 walk_chain;
+    __u32 has_task_pt_regs;
+    char symbol_format[8];
+};
+
+enum counter {
+    COUNTER_TAKEN,
+    COUNTER_RING_FULL,
+    COUNTER_BPF_NS,
+    COUNTER_COUNT,
+};
+
+/* The part of the scratch buffer that is not sent: the state of the loops that fill a record. */
+struct scratch_state {
+    __u64 next;      /* the address to read next */
+    __u64 end;       /* where the copy in progress stops */
+    __u64 span_end;  /* the address after the open span's last byte */
+    __u32 used;      /* bytes after the sample_record */
+    __u32 open_span; /* the offset of the open span's header */
+    __u64 raw_registers[48];
+};
+
+#define KERNEL_NAME_BYTES 320
