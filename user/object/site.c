@@ -1,0 +1,118 @@
+#include "object/site.h"
+
+#include "object/cfi.h"
+#include "object/go_rule.h"
+#include "object/infer.h"
+
+#define ENTRY_CODE_BYTES 96
+
+struct code {
+    struct bytes segment;
+    size_t offset;
+};
+
+static struct code code_at(const struct image *image, uint64_t address)
+{
+    const GElf_Phdr *segment = image_segment_at(image, address - 1);
+    if (!segment || image_segment_at(image, address))
+        segment = image_segment_at(image, address);
+    if (!segment)
+        return (struct code){0};
+    return (struct code){image_bytes_at(image, segment->p_vaddr), address - segment->p_vaddr};
+}
+
+/* Few rules differ, so each is stored once. */
+static const struct rule *intern(struct object *object, const struct rule *rule)
+{
+    size_t size = rule_size(rule);
+    for (uint64_t key = hash_bytes(rule, size);; key++) {
+        struct rule *stored = map_get(&object->rules, key);
+        if (!stored) {
+            stored = memcpy(xcalloc(1, size), rule, size);
+            map_put(&object->rules, key, stored);
+        }
+        if (stored->count == rule->count && memcmp(stored, rule, size) == 0)
+            return stored;
+    }
+}
+
+/* A library's entry point is often just its first function. */
+static bool is_program(const struct image *image)
+{
+    return image->header.e_type == ET_EXEC || image_segment_of_type(image, PT_INTERP);
+}
+
+/* The entry point has no caller, but the dynamic loader's and musl's have no CFI that says so. */
+static bool is_entry_code(struct object *object, uint64_t address)
+{
+    uint64_t entry = object->image->header.e_entry;
+    struct fde fde;
+    bool follows_other_function = fde_find_nearest(&object->eh_frame, address, &fde) && fde.start > entry;
+    return entry && address - entry < ENTRY_CODE_BYTES && !follows_other_function;
+}
+
+/* makecontext() makes a coroutine "return" to the start of a function that nothing calls. */
+static bool is_planted(struct object *object, uint64_t resume, struct code code)
+{
+    struct fde fde;
+    return object_find_fde(object, resume, &fde) && fde.start == resume &&
+           !follows_call(object->image->arch, code.segment, code.offset);
+}
+
+/* Returns the address that stands for the frame. */
+static uint64_t find_rule(struct object *object, uint64_t pc, bool is_return, struct rule *rule)
+{
+    const struct arch *arch = object->image->arch;
+    uint64_t address = is_return ? arch_call_address(arch, pc) : pc;
+    uint64_t resume = is_return ? pc + arch->resumes_after : pc;
+    if (object->is_go && go_rule(arch, &object->go, address, rule))
+        return address;
+
+    struct fde fde;
+    bool has_fde = object_find_fde(object, address, &fde);
+    struct code code = code_at(object->image, resume);
+    /* Code is read only where it can matter: each page touched counts as our memory. */
+    if (!has_fde || resume >= fde.end || fde.is_signal_frame || object->image->fd < 0) {
+        if (infer_signal_rule(arch, code.segment, code.offset, rule))
+            return resume;
+        if (is_return && !(has_fde && fde.is_signal_frame) && is_planted(object, resume, code)) {
+            rule->kind = RULE_ROOT;
+            return resume;
+        }
+    }
+    if (has_fde && fde.start == object->image->header.e_entry && is_program(object->image))
+        rule->kind = RULE_ROOT;
+    else if (has_fde && cfi_rule(arch, &fde, address, rule))
+        return fde.is_signal_frame ? resume : address;
+    else if (!infer_rule(arch, code.segment, code.offset, is_return, rule) &&
+             is_entry_code(object, address))
+        rule->kind = RULE_ROOT;
+    return address;
+}
+
+struct site *site_create(struct object *object, const struct arch *arch, uint64_t pc, bool is_return)
+{
+    struct rule rule;
+    memset(&rule, 0, offsetof(struct rule, saved));
+    struct site *site = xcalloc(1, sizeof(*site));
+    site->object = object;
+    site->address = is_return ? arch_call_address(arch, pc) : pc;
+    if (object->image && object->image->arch == arch)
+        site->address = find_rule(object, pc, is_return, &rule);
+    site->rule = intern(object, &rule);
+    map_put(&object->sites, pc << 1 | is_return, site);
+    return site;
+}
+
+bool site_follows_call(struct site *site, const struct arch *arch, uint64_t pc)
+{
+    if (site->call == CALL_UNCHECKED) {
+        const struct image *image = site->object->image;
+        struct code code = image ? code_at(image, pc + arch->resumes_after) : (struct code){0};
+        bool needs_none = site->rule->kind == RULE_ROOT || site->rule->flags & RULE_INTERRUPTED;
+        site->call = !image || needs_none || follows_call(arch, code.segment, code.offset)
+                         ? CALL_FOUND
+                         : CALL_ABSENT;
+    }
+    return site->call == CALL_FOUND;
+}
