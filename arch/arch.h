@@ -10,6 +10,7 @@
  *     ARCH_RED_ZONE        bytes below sp that may hold saved registers
  *     ARCH_STACK_BIAS      as `stack_bias` below
  *     ARCH_PT_REGS_BYTES   how much of the saved user registers to read
+ *     ARCH_CONTEXT_REGS_BYTES  the size of bpf_user_pt_regs_t
  *     arch_task_pt_regs    where they are, on a kernel without bpf_task_pt_regs()
  *     arch_read_registers  fills the record from them; false if they are not a user's
  *     arch_stack_register, arch_chain_register, arch_thread_pointer

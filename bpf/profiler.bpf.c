@@ -6,6 +6,12 @@
 /* The kernel offers the helpers that read memory only to programs with a GPL-compatible licence. */
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
 
+/* struct bpf_perf_event_data */
+struct perf_event_context {
+    __u8 registers[ARCH_CONTEXT_REGS_BYTES];
+    __u64 sample_period;
+};
+
 static __always_inline bool has_user_half(struct task_struct *task)
 {
     /* An exiting task has no mm; in execve the new one has no code yet, and the registers are old. */
@@ -54,21 +60,20 @@ static __always_inline void send_sample(struct scratch *scratch)
         count(COUNTER_RING_FULL, 1);
 }
 
-SEC("perf_event")
-int on_sample(void *context)
+static __always_inline void take_sample(void *context, __u64 weight)
 {
     struct task_struct *task = (void *)bpf_get_current_task();
     __u32 pid = target_pid(task), slot = bpf_get_smp_processor_id();
     struct scratch *scratch = scratch_at(slot);
     if (!pid || !scratch)
-        return 0;
+        return;
     count(COUNTER_TAKEN, 1);
 
     struct sample_record *record = &scratch->record;
     __builtin_memset(record, 0, sizeof(*record));
     record->header = (struct record_header){bpf_ktime_get_ns(), RECORD_SAMPLE, pid};
     record->tid = visible_id((__u64)task);
-    record->weight = settings.weight;
+    record->weight = weight;
     bpf_get_current_comm(record->thread_name, RECORD_NAME_BYTES);
     BPF_CORE_READ_STR_INTO(&record->process_name, task, group_leader, comm);
 
@@ -79,7 +84,22 @@ int on_sample(void *context)
     capture_user_half(slot);
     send_sample(scratch);
     count(COUNTER_BPF_NS, bpf_ktime_get_ns() - record->header.time);
+}
+
+SEC("perf_event")
+int on_sample(struct perf_event_context *context)
+{
+    take_sample(context, settings.weight ? settings.weight : context->sample_period);
     return 0;
+}
+
+/* It runs at every hit, whatever the period. Returning 0 would hide the hit from other tools. */
+SEC("tracepoint")
+int on_tracepoint(void *context)
+{
+    if (bpf_get_prandom_u32() % settings.weight == 0)
+        take_sample(context, settings.weight);
+    return 1;
 }
 
 /* A child of a target is one. Any other process clears the mark of its PID's last owner. */

@@ -6,6 +6,7 @@
 #define ARCH_RED_ZONE 128
 #define ARCH_STACK_BIAS 0
 #define ARCH_PT_REGS_BYTES sizeof(struct saved_registers)
+#define ARCH_CONTEXT_REGS_BYTES 168
 
 #define USER_CS 0x33
 #define USER32_CS 0x23

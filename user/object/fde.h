@@ -4,6 +4,10 @@
 #include "base/alloc.h"
 #include "base/bytes.h"
 
+struct fde_start {
+    uint64_t address, offset;
+};
+
 struct fde_table {
     struct bytes entries; /* the section */
     uint64_t address;     /* of the section, in the file's own addresses */
@@ -12,7 +16,7 @@ struct fde_table {
     struct bytes search_table; /* from .eh_frame_hdr */
     uint64_t search_base;
     bool is_indexed; /* without that table, we make our own on first use */
-    VEC(struct fde_start { uint64_t address, offset; }) starts;
+    VEC(struct fde_start) starts;
 };
 
 struct fde {

@@ -15,26 +15,26 @@ enum { CODE_LOAD, CODE_MOVE };
 enum { LOAD_ADDRESS = 32, LOAD_SIZE = 40, LOAD_NAME = 56 };
 enum { MOVE_FROM = 32, MOVE_TO = 40, MOVE_SIZE = 48 };
 
-struct entry {
+struct named_code {
     uint64_t start, end;
     char name[];
 };
 
 static int compare_ranges(const void *a, const void *b)
 {
-    const struct entry *first = a, *second = b;
+    const struct named_code *first = a, *second = b;
     return (first->start >= second->end) - (first->end <= second->start);
 }
 
-static struct entry *overlapping(const struct jit_table *table, uint64_t start, uint64_t end)
+static struct named_code *overlapping(const struct jit_table *table, uint64_t start, uint64_t end)
 {
-    struct entry **found = tfind(&(struct entry){start, end}, &table->tree, compare_ranges);
+    struct named_code **found = tfind(&(struct named_code){start, end}, &table->tree, compare_ranges);
     return found ? *found : NULL;
 }
 
 static void remove_range(struct jit_table *table, uint64_t start, uint64_t end)
 {
-    for (struct entry *old; (old = overlapping(table, start, end));) {
+    for (struct named_code *old; (old = overlapping(table, start, end));) {
         tdelete(old, &table->tree, compare_ranges);
         table->bytes -= ENTRY_OVERHEAD + strlen(old->name);
         free(old);
@@ -50,8 +50,8 @@ void jit_table_add(struct jit_table *table, uint64_t start, uint64_t size, const
     name_length = strnlen(name, name_length < JIT_NAME_LIMIT ? name_length : JIT_NAME_LIMIT);
     if (!name_length || table->bytes > JIT_TABLE_BYTES_LIMIT)
         return;
-    struct entry *entry = xcalloc(1, sizeof(*entry) + name_length + 1);
-    *entry = (struct entry){start, start + size};
+    struct named_code *entry = xcalloc(1, sizeof(*entry) + name_length + 1);
+    *entry = (struct named_code){start, start + size};
     memcpy(entry->name, name, name_length);
     tsearch(entry, &table->tree, compare_ranges);
     table->bytes += ENTRY_OVERHEAD + name_length;
@@ -59,7 +59,7 @@ void jit_table_add(struct jit_table *table, uint64_t start, uint64_t size, const
 
 const char *jit_table_name(const struct jit_table *table, uint64_t address)
 {
-    const struct entry *entry = overlapping(table, address, address + 1);
+    const struct named_code *entry = overlapping(table, address, address + 1);
     return entry ? entry->name : NULL;
 }
 

@@ -31,10 +31,9 @@ struct object {
     struct map *registry; /* that lists it under `key` */
     uint64_t key;
     struct root *root;
-    uint64_t first_mapped; /* by the wall clock */
 
     int fd; /* held from when the file can be reached until it is first needed */
-    bool was_reached;
+    bool was_sought, was_reached;
     struct stat status; /* at that time */
     struct image *image, *debug_image;
     bool debug_image_was_sought;

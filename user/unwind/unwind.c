@@ -85,7 +85,8 @@ static enum fetch leave_callback(struct walk *walk, const struct rule *rule)
         walk->go.saved_sp = walk->registers.values[arch->sp] + (uint64_t)rule->cfa.offset +
                             (uint64_t)arch->cfa_to_sp;
         register_set(&walk->registers, arch->sp, system_sp, false);
-        fetch_word(&walk->memory, system_sp + arch->go_system_sp_at, &walk->go.system_sp);
+        fetch_word(&walk->memory, system_sp + arch->go_system_sp_at, &system_sp);
+        walk->go.system_sp = system_sp;
     }
     enum fetch status = by_rule(walk, rule);
     walk->kind = PC_UNPROVEN_RETURN;

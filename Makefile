@@ -1,0 +1,58 @@
+# `make` builds build/bpfprof. docs/development.md describes every target.
+VERSION := 0.1.0
+PREFIX ?= /usr/local
+HOST := $(patsubst aarch64,arm64,$(shell uname -m))
+ARCH ?= $(HOST)
+ARCHES := $(patsubst arch/%/build.mk,%,$(wildcard arch/*/build.mk))
+ifeq ($(filter $(ARCH),$(ARCHES)),)
+$(error ARCH=$(ARCH) is unknown; choose one of: $(ARCHES))
+endif
+include arch/$(ARCH)/build.mk
+
+OUT ?= build
+CLANG ?= clang
+PYTHON := /usr/bin/python3 -B
+export BPFPROF_CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/bpfprof
+MAKEFLAGS += -j$(shell nproc) --no-print-directory
+
+CFLAGS ?= -O2 -g -fstack-protector-strong -D_FORTIFY_SOURCE=2
+WARNINGS := -Wall -Wextra -Werror -Wno-missing-field-initializers
+SOURCE_FLAGS := -std=gnu11 -D_GNU_SOURCE -DHOST_ARCH=arch_$(ARCH) -DVERSION='"$(VERSION)"' \
+	-I. -Iuser -isystem $(OUT)/generated
+BPF_FLAGS := -target $(BPF_TARGET) -O2 -g -I. -Iarch/$(ARCH) -idirafter /usr/include
+LIBS := -lbpf -ldw -lelf -liberty -lprotobuf-c -ljansson -lzstd -llzma -lz -lm $(EXTRA_LIBS)
+
+SOURCES := $(wildcard arch/*.c arch/*/*.c user/*/*.c)
+PROTOS := $(patsubst %.proto,$(OUT)/generated/%.pb-c.c,$(notdir $(wildcard user/*/*.proto)))
+OBJECTS := $(SOURCES:%.c=$(OUT)/obj/%.o) $(PROTOS:.c=.o)
+vpath %.proto $(dir $(wildcard user/*/*.proto))
+
+.PHONY: all deps deps-build demo install release clean
+.SECONDARY:
+all: $(OUT)/bpfprof
+
+$(OUT)/bpfprof: $(OUT)/obj/user/main.o $(OBJECTS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
+
+$(OUT)/obj/%.o: %.c Makefile | $(PROTOS)
+	@mkdir -p $(@D)
+	$(CC) $(SOURCE_FLAGS) $(CPPFLAGS) $(WARNINGS) $(CFLAGS) -Wa,-I$(OUT)/generated -MMD -MP -c -o $@ $<
+
+$(OUT)/generated/%.pb-c.c: %.proto
+	@mkdir -p $(@D)
+	protoc-c --proto_path=$(<D) --c_out=$(@D) $<
+
+$(OUT)/generated/%.o: $(OUT)/generated/%.c
+	$(CC) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
+
+$(OUT)/generated/profiler.bpf.o: bpf/profiler.bpf.c $(wildcard bpf/*.h vmlinux/*.h arch/$(ARCH)/*.h)
+	@mkdir -p $(@D)
+	$(CLANG) $(BPF_FLAGS) $(WARNINGS) -Wno-unused-parameter -fdebug-prefix-map=$(CURDIR)=. -c -o $@ $<
+	llvm-strip -g $@
+
+$(OUT)/obj/user/capture/program.o: $(OUT)/generated/profiler.bpf.o
+
+-include $(wildcard $(OUT)/obj/*/*.d $(OUT)/obj/*/*/*.d)
+
+clean:
+	rm -rf build

@@ -1,0 +1,3 @@
+TRIPLE := riscv64-linux-gnu
+DEBIAN_ARCH := riscv64
+BPF_TARGET := bpfel

@@ -1,0 +1,3 @@
+TRIPLE := sparc64-linux-gnu
+DEBIAN_ARCH := sparc64
+BPF_TARGET := bpfeb

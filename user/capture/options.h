@@ -1,0 +1,23 @@
+/* What to capture. */
+#pragma once
+
+#include "capture/event.h"
+#include "capture/host.h"
+
+#include <linux/types.h>
+
+#include "bpf/record.h"
+#include "bpf/settings.h"
+
+struct capture_options {
+    struct host_options host;
+    enum target_kind target_kind;
+    const char *cgroup_path;
+    struct event event;
+    uint64_t frequency;
+    uint64_t period; /* if not 0, it counts instead of the frequency */
+    uint64_t stack_size;
+    uint64_t ring_size; /* 0 leaves it to the rate and the stack size */
+    bool walk_chain;
+    bool notice_execs; /* wake at each exec, to open the files of even the shortest process */
+};

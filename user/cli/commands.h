@@ -1,0 +1,7 @@
+/* The commands. Each returns the exit status. */
+#pragma once
+
+#include "cli/options.h"
+
+int run_record(struct options *options);
+int run_check(struct options *options);

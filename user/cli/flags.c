@@ -1,0 +1,133 @@
+#include "cli/flags.h"
+
+#include "base/units.h"
+
+static bool read_switch(const char *text, void *field)
+{
+    (void)text;
+    *(bool *)field = true;
+    return true;
+}
+
+static bool read_text(const char *text, void *field)
+{
+    *(const char **)field = text;
+    return *text;
+}
+
+static bool read_duration(const char *text, void *field)
+{
+    return parse_duration(text, field) && *(uint64_t *)field > 0;
+}
+
+static bool read_positive(const char *text, void *field)
+{
+    return parse_count(text, field) && *(uint64_t *)field > 0;
+}
+
+static bool read_stack_size(const char *text, void *field)
+{
+    uint64_t *size = field;
+    return parse_size(text, size) && *size >= KIB && (*size -= *size % 8) <= STACK_SIZE_LIMIT;
+}
+
+static bool read_buffer_size(const char *text, void *field)
+{
+    return parse_size(text, field) && *(uint64_t *)field >= 64 * KIB && *(uint64_t *)field <= GIB;
+}
+
+/* Blanks and newlines also separate, as `pidof` and `pgrep` print them. */
+static bool read_pids(const char *text, void *field)
+{
+    __typeof__(((struct options *)0)->pids) *pids = field;
+    AUTO_FREE char *copy = xstrdup(text);
+    size_t count_before = pids->count;
+    for (char *rest = copy, *word; (word = strsep(&rest, ", \t\r\n"));) {
+        uint64_t pid;
+        if (!*word)
+            continue;
+        if (!read_positive(word, &pid) || pid > INT32_MAX)
+            return false;
+        vec_push(pids, (pid_t)pid);
+    }
+    return pids->count > count_before;
+}
+
+static bool read_output(const char *text, void *field)
+{
+    vec_push((output_list *)field, (struct output){text});
+    return *text;
+}
+
+static bool read_format(const char *text, void *field)
+{
+    return (*(const struct format **)field = format_named(text));
+}
+
+/* `names` are in the order of an enum's values. */
+static bool read_choice(const char *text, unsigned *choice, const char *const names[3])
+{
+    for (*choice = 0; *choice < 3; ++*choice)
+        if (strcasecmp(text, names[*choice]) == 0)
+            return true;
+    return false;
+}
+
+static bool read_unwind(const char *text, void *field)
+{
+    return read_choice(text, field, (const char *const[]){"auto", "dwarf", "fp"});
+}
+
+static bool read_symbols(const char *text, void *field)
+{
+    return read_choice(text, field, (const char *const[]){"lines", "names", "none"});
+}
+
+#define AT(field) offsetof(struct options, field)
+#define TARGETED COMMAND_RECORD
+#define SAMPLING COMMAND_RECORD
+#define WRITING COMMAND_RECORD
+#define A_DURATION "a time above zero, such as 30, 30s, 500ms, 1.5m or 1h"
+
+// clang-format off
+const struct flag flags[] = {
+    {"pid", 'p', TARGETED, "PID[,PID...]", "these processes, and their children from now on",
+     "process ids, such as 1234 or 1234,5678", read_pids, AT(pids)},
+    {"cgroup", 0, TARGETED, "PATH", "a cgroup and those below it",
+     "a folder below /sys/fs/cgroup", read_text, AT(capture.cgroup_path)},
+    {"all", 'a', TARGETED, NULL, "all that this PID namespace can see",
+     NULL, read_switch, AT(wants_all)},
+    {"duration", 'd', TARGETED, "TIME", "30, 500ms, 1.5m, 1h (default: until Ctrl-C or the target's end)",
+     A_DURATION, read_duration, AT(duration)},
+    {"frequency", 'F', SAMPLING, "HZ", "samples a second (999; 99 for -a and --cgroup; 19 for the agent)",
+     "a whole number of samples a second, such as 99", read_positive, AT(capture.frequency)},
+    {"event", 'e', SAMPLING, "EVENT", "perf's name of what to sample (cpu-clock)",
+     "an event, such as page-faults", read_text, AT(event_name)},
+    {"period", 'c', SAMPLING, "COUNT", "sample once in so many events, in place of -F",
+     "a whole number above zero", read_positive, AT(capture.period)},
+    {"output", 'o', WRITING, "FILE", "may repeat; - is standard output",
+     "a path, or -", read_output, AT(outputs)},
+    {"format", 0, WRITING, "FORMAT", "pprof, folded, html, svg or text (by the file's ending)",
+     "pprof, folded, html, svg or text", read_format, AT(format)},
+    {"unwind", 0, SAMPLING, "METHOD", "auto, dwarf, or fp for the frame chain (auto)",
+     "auto, dwarf or fp", read_unwind, AT(unwind)},
+    {"stack-size", 0, SAMPLING, "SIZE", "the most that is copied of a stack, up to 1M (256K)",
+     "a size from 1K to 1M, such as 64K", read_stack_size, AT(capture.stack_size)},
+    {"buffer-size", 0, SAMPLING, "SIZE", "of the ring that carries samples (by rate and CPUs)",
+     "a size from 64K to 1G, such as 32M", read_buffer_size, AT(capture.ring_size)},
+    {"symbols", 0, SAMPLING, "LEVEL", "lines, names or none (lines; names for the agent)",
+     "lines, names or none", read_symbols, AT(symbols)},
+    {"stats", 0, COMMAND_RECORD, "FILE", "write the run's counters as JSON",
+     "a path, or -", read_text, AT(stats_path)},
+    {"btf", 0, SAMPLING | COMMAND_CHECK, "FILE", "kernel types, for a kernel that has none",
+     "a path", read_text, AT(capture.host.btf_path)},
+    {"kernel-has-freeze-fix", 0, SAMPLING | COMMAND_CHECK, NULL,
+     "run on a freeze-prone kernel version that has the fix",
+     NULL, read_switch, AT(capture.host.kernel_has_freeze_fix)},
+    {"quiet", 'q', COMMAND_RECORD, NULL, "no progress line and no summary",
+     NULL, read_switch, AT(is_quiet)},
+    {"help", 'h', ~0U, NULL, "this text", NULL, read_switch, AT(wants_help)},
+    {"version", 'V', ~0U, NULL, "the version", NULL, read_switch, AT(wants_version)},
+    {},
+};
+// clang-format on

@@ -1,0 +1,143 @@
+#include "cli/options.h"
+
+#include "base/text.h"
+#include "base/units.h"
+#include "cli/flags.h"
+
+#include <getopt.h>
+
+#define FLAG_LIMIT 96
+#define FIRST_FLAG_CODE 256
+#define DEFAULT_STACK_SIZE (256 * KIB)
+#define CHAIN_STACK_SIZE KIB /* enough for the leaf's frame, which the chain may not show */
+
+static bool read_flag(struct options *options, const struct flag *flag, const char *text,
+                      struct error *error)
+{
+    return flag->read(text, (char *)options + flag->offset) ||
+           fail(error, "'%s' is wrong for --%s; give %s", text, flag->name, flag->expected);
+}
+
+static const struct flag *flag_of_code(int code, enum command command)
+{
+    for (const struct flag *flag = flags; flag->name; flag++)
+        if (flag->commands & command && code &&
+            (flag->letter == code || FIRST_FLAG_CODE + flag - flags == code))
+            return flag;
+    return NULL;
+}
+
+static bool read_flags(struct options *options, int argc, char **argv, struct error *error)
+{
+    struct option names[FLAG_LIMIT] = {0}, *name = names;
+    /* The flags after a command's name are that command's. */
+    char letters[2 * FLAG_LIMIT] = "", *end = stpcpy(letters, options->command & COMMAND_RECORD ? "+:" : ":");
+    for (const struct flag *flag = flags; flag->name; flag++) {
+        if (!(flag->commands & options->command))
+            continue;
+        *name++ = (struct option){flag->name, flag->value != NULL, NULL,
+                                  FIRST_FLAG_CODE + (int)(flag - flags)};
+        if (flag->letter)
+            end += sprintf(end, flag->value ? "%c:" : "%c", flag->letter);
+    }
+    optind = 0;
+    for (int code; (code = getopt_long(argc, argv, letters, names, NULL)) != -1;) {
+        const struct flag *flag = flag_of_code(code == ':' ? optopt : code, options->command);
+        if (!flag && optopt > 0 && optopt < FIRST_FLAG_CODE)
+            return fail(error, "there is no option -%c here; --help lists them", optopt);
+        if (!flag)
+            return fail(error, "there is no option %s here; --help lists them", argv[optind - 1]);
+        if (code == ':')
+            return fail(error, "--%s needs a value; give %s", flag->name, flag->expected);
+        if (!read_flag(options, flag, optarg, error))
+            return false;
+    }
+    options->arguments = argv + optind;
+    return true;
+}
+
+static bool settle_target(struct options *options, struct error *error)
+{
+    struct capture_options *capture = &options->capture;
+    const char *command = options->arguments[0];
+    int count = (options->pids.count > 0) + options->wants_all + !!capture->cgroup_path + !!command;
+    if (count == 0)
+        return fail(error, "nothing to profile; give -p PID, -- COMMAND, --cgroup PATH or -a");
+    if (count > 1 && command && strcmp(options->arguments[-1], "--") != 0)
+        return fail(error, "'%s' is no option; separate PIDs with commas, and put a command after --", command);
+    if (count > 1)
+        return fail(error, "too many targets; give just one of -p, -- COMMAND, --cgroup and -a");
+    capture->target_kind = options->wants_all     ? TARGET_ALL
+                           : capture->cgroup_path ? TARGET_CGROUP
+                                                  : TARGET_PROCESSES;
+    capture->notice_execs = true;
+    return true;
+}
+
+static bool settle_sampling(struct options *options, struct error *error)
+{
+    struct capture_options *capture = &options->capture;
+    if (!event_parse(options->event_name ? options->event_name : "cpu-clock", &capture->event, error))
+        return false;
+    if (capture->frequency && capture->period)
+        return fail(error, "-F and --period both set the rate; give one of them");
+    if (capture->event.type == PERF_TYPE_TRACEPOINT && capture->frequency)
+        return fail(error, "a tracepoint has no frequency; give --period COUNT, or neither");
+    if (capture->event.type == PERF_TYPE_TRACEPOINT && !capture->period)
+        capture->period = 1;
+    if (capture->event.is_clock && capture->period && capture->period < 10 * NS_PER_US)
+        return fail(error, "the period of cpu-clock is in nanoseconds; give 10000 or more, or use -F");
+    if (!capture->frequency)
+        capture->frequency = capture->target_kind == TARGET_PROCESSES ? 999 : 99;
+    if (!capture->stack_size)
+        capture->stack_size = options->unwind == UNWIND_FP ? CHAIN_STACK_SIZE : DEFAULT_STACK_SIZE;
+    capture->walk_chain = options->unwind != UNWIND_DWARF || arch_host()->chain.is_mandatory;
+    return true;
+}
+
+/* --format decides for one file. Among several, it decides where the ending does not. */
+static bool settle_outputs(struct options *options, struct error *error)
+{
+    output_list *outputs = &options->outputs;
+    static char default_path[32];
+    if (!outputs->count) {
+        snprintf(default_path, sizeof(default_path), "bpfprof%s",
+                 options->format ? options->format->endings[0] : ".pb.gz");
+        vec_push(outputs, (struct output){default_path});
+    }
+    vec_foreach(output, outputs) {
+        bool is_standard = strcmp(output->path, "-") == 0;
+        output->format = format_of_path(output->path);
+        if (options->format && (!output->format || outputs->count == 1))
+            output->format = options->format;
+        if (!output->format && (is_standard || starts_with(output->path, "/dev/")))
+            output->format = format_named(is_standard && isatty(STDOUT_FILENO) ? "text" : "pprof");
+        if (!output->format)
+            return fail(error, "the name %s tells no format; end it in .pb.gz, .folded, .html, .svg "
+                               "or .txt, or give --format", output->path);
+        if (is_standard && isatty(STDOUT_FILENO) && output->format == format_named("pprof"))
+            return fail(error, "pprof is binary and would garble the terminal; give -o FILE");
+    }
+    return true;
+}
+
+bool options_parse(struct options *options, enum command command, int argc, char **argv,
+                   struct error *error)
+{
+    *options = (struct options){.command = command, .started = monotonic_ns()};
+    if (!read_flags(options, argc, argv, error))
+        return false;
+    if (options->wants_help || options->wants_version)
+        return true;
+    if (command == COMMAND_CHECK)
+        return options->arguments[0] ? fail(error, "check takes no argument; leave out '%s'", options->arguments[0])
+                                     : settle_sampling(options, error);
+    return settle_target(options, error) && settle_sampling(options, error) &&
+           settle_outputs(options, error);
+}
+
+void options_free(struct options *options)
+{
+    vec_free(&options->pids);
+    vec_free(&options->outputs);
+}

@@ -1,0 +1,39 @@
+/* The command line of every command. */
+#pragma once
+
+#include "output/format.h"
+#include "symbolize/symbolize.h"
+
+#define EXIT_USAGE 2
+
+enum command {
+    COMMAND_RECORD = 1 << 0,
+    COMMAND_CHECK = 1 << 1,
+};
+
+typedef VEC(const char *) text_list;
+
+struct options {
+    enum command command;
+    uint64_t started; /* when bpfprof did */
+    bool wants_help, wants_version, is_quiet;
+
+    VEC(pid_t) pids;
+    bool wants_all;
+    char **arguments; /* the command to run, or the files to read; ends with NULL */
+
+    struct capture_options capture;
+    const char *event_name;
+    uint64_t duration;
+    enum unwind_mode unwind;
+    enum symbol_level symbols;
+
+    output_list outputs;
+    const struct format *format;
+    const char *stats_path;
+};
+
+/* False for wrong usage. Free the options either way. */
+bool options_parse(struct options *options, enum command command, int argc, char **argv,
+                   struct error *error);
+void options_free(struct options *options);

@@ -1,0 +1,223 @@
+#include "profile/recorder.h"
+
+#include "capture/trigger.h"
+
+#include <sys/resource.h>
+
+#define LEFT_OUT UINT32_MAX
+
+/* Each mapped file is held open, so that it can be read after it was deleted. */
+static void raise_file_limit(void)
+{
+    struct rlimit limit;
+    getrlimit(RLIMIT_NOFILE, &limit);
+    limit.rlim_cur = limit.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+struct recorder *recorder_create(const struct capture_options *options, enum unwind_mode mode,
+                                 struct error *error)
+{
+    raise_file_limit();
+    struct capture *capture = capture_create(options, error);
+    if (!capture)
+        return NULL;
+    const struct arch *arch = arch_host();
+    struct recorder *recorder = xcalloc(1, sizeof(*recorder));
+    recorder->capture = capture;
+    recorder->hides_kernel = host_hides_kernel_names();
+    recorder->unwinder = (struct unwinder){
+        .mode = mode,
+        .signature_mask = arch->signature_mask ? arch->signature_mask() : 0,
+        .find_site = process_find_site,
+    };
+    return recorder;
+}
+
+void recorder_destroy(struct recorder *recorder)
+{
+    if (!recorder)
+        return;
+    while (recorder->recordings.count)
+        profile_destroy(recording_end(recorder, recorder->recordings.items[0]));
+    vec_free(&recorder->recordings);
+    capture_destroy(recorder->capture);
+    object_release(recorder->main_program);
+    processes_free(&recorder->processes);
+    jit_table_free(&recorder->kernel_code);
+    free(recorder);
+}
+
+void recorder_add_process(struct recorder *recorder, pid_t pid)
+{
+    program_add_target(&recorder->capture->program, pid);
+    struct process *process = processes_attach(&recorder->processes, pid);
+    if (!recorder->main_program)
+        recorder->main_program = object_hold(process->program);
+}
+
+void recorder_add_launcher(struct recorder *recorder, pid_t pid)
+{
+    program_add_target(&recorder->capture->program, pid);
+    processes_get(&recorder->processes, pid)->parent = getpid();
+    recorder->launcher = pid;
+}
+
+struct recording *recording_begin(struct recorder *recorder)
+{
+    const struct capture_options *options = &recorder->capture->options;
+    struct recording *recording = xcalloc(1, sizeof(*recording));
+    struct profile *profile = recording->profile = profile_create();
+    profile_add_type(profile, "samples", "count");
+    profile_add_type(profile, options->event.sample_type, options->event.unit);
+    profile->period_type = profile->types[1];
+    profile->period = (int64_t)trigger_period(options);
+    profile->start = wall_ns();
+    recording->started = monotonic_ns();
+    builder_start(&recording->builder, profile, recorder->hides_kernel);
+    vec_push(&recorder->recordings, recording);
+    return recording;
+}
+
+struct profile *recording_end(struct recorder *recorder, struct recording *recording)
+{
+    vec_foreach(each, &recorder->recordings)
+        if (*each == recording)
+            *each = recorder->recordings.items[--recorder->recordings.count];
+    struct profile *profile = recording->profile;
+    profile->duration = monotonic_ns() - recording->started;
+    builder_free(&recording->builder);
+    map_free(&recording->label_sets);
+    free(recording);
+    return profile;
+}
+
+static uint32_t make_labels(struct recorder *recorder, struct profile *profile,
+                            struct process *process, const struct sample_record *record)
+{
+    struct label labels[LABELS_PER_SAMPLE_LIMIT];
+    size_t count = 0;
+    const struct labeller *labeller = &recorder->labeller;
+    if (labeller->label) {
+        int added = labeller->label(labeller->context, profile, process, labels, ARRAY_SIZE(labels) - 8);
+        if (added < 0)
+            return LEFT_OUT;
+        count = (size_t)added;
+    }
+    /* A name can be set to nothing, which pprof would take for the number 0. */
+    const char *process_name = record->process_name[0] ? record->process_name : "[unnamed]";
+    const char *thread_name = record->thread_name[0] ? record->thread_name : "[unnamed]";
+    labels[count++] = (struct label){profile_string(profile, "process"),
+                                     profile_bytes(profile, process_name, RECORD_NAME_BYTES)};
+    labels[count++] = (struct label){profile_string(profile, "pid"), .number = record->header.pid};
+    labels[count++] = (struct label){profile_string(profile, "thread"),
+                                     profile_bytes(profile, thread_name, RECORD_NAME_BYTES)};
+    labels[count++] = (struct label){profile_string(profile, "tid"), .number = record->tid};
+    return profile_labels(profile, labels, count);
+}
+
+static uint32_t labels_of(struct recorder *recorder, struct recording *recording,
+                          struct process *process, const struct sample_record *record)
+{
+    uint64_t key = hash_mix(hash_bytes(record->process_name, RECORD_NAME_BYTES), process->serial);
+    key = hash_mix(hash_mix(key, hash_bytes(record->thread_name, RECORD_NAME_BYTES)), record->tid);
+    uintptr_t labels = (uintptr_t)map_get(&recording->label_sets, key);
+    if (!labels) {
+        labels = make_labels(recorder, recording->profile, process, record);
+        map_put(&recording->label_sets, key, (void *)labels);
+    }
+    return (uint32_t)labels;
+}
+
+static struct process *unwind_sample(struct recorder *recorder, const struct sample_record *record)
+{
+    pid_t pid = (pid_t)record->header.pid;
+    recorder->unwound.count = 0;
+    recorder->unwound.stop = STOP_WHOLE;
+    if (!(record->flags & SAMPLE_USER))
+        return processes_get(&recorder->processes, pid);
+    struct process_view view =
+        processes_view(&recorder->processes, pid, (pid_t)record->tid, record->start_stack);
+    const struct arch *arch = arch_host();
+    recorder->unwinder.context = &view;
+    unwind(&recorder->unwinder, record->flags & SAMPLE_COMPAT && arch->compat ? arch->compat : arch,
+           record, &recorder->unwound);
+    return view.process;
+}
+
+static void count_sample(struct recorder *recorder, const struct sample_record *record)
+{
+    if ((pid_t)record->header.pid == recorder->launcher) {
+        recorder->counters.left_out++;
+        return;
+    }
+    struct process *process = unwind_sample(recorder, record);
+    bool was_written = false;
+    vec_foreach(each, &recorder->recordings) {
+        struct recording *recording = *each;
+        uint32_t labels = labels_of(recorder, recording, process, record);
+        if (labels == LEFT_OUT)
+            continue;
+        /* pprof takes the first mapping for the main program. */
+        struct object *program = recorder->main_program ? recorder->main_program : process->program;
+        if (!recording->builder.mappings.count && program)
+            builder_mapping(&recording->builder, program);
+        uint32_t stack = builder_stack(&recording->builder, record, &recorder->unwound);
+        int64_t *values = profile_sample(recording->profile, stack, labels);
+        values[0]++;
+        values[1] += (int64_t)record->weight;
+        was_written = true;
+    }
+    recorder->counters.left_out += !was_written;
+    recorder->counters.written += was_written;
+    recorder->counters.stops[recorder->unwound.stop] += was_written;
+}
+
+static void on_record(void *context, const struct record_header *record)
+{
+    struct recorder *recorder = context;
+    if (record->kind == RECORD_SAMPLE) {
+        count_sample(recorder, (const struct sample_record *)record);
+        return;
+    }
+    processes_note_exec(&recorder->processes, (pid_t)record->pid);
+    if (!recorder->main_program && recorder->capture->options.target_kind == TARGET_PROCESSES)
+        recorder->main_program =
+            object_hold(processes_get(&recorder->processes, (pid_t)record->pid)->program);
+}
+
+static void on_change(void *context, const struct change *change)
+{
+    struct recorder *recorder = context;
+    if (change->kind == CHANGE_KERNEL_CODE)
+        jit_table_add(&recorder->kernel_code, change->start, change->size, change->name,
+                      strlen(change->name));
+    if (change->kind == CHANGE_LOST)
+        recorder->counters.lost_changes += change->size;
+    if (change->kind == CHANGE_EXEC && change->pid == recorder->launcher)
+        recorder->launcher = 0;
+    processes_apply(&recorder->processes, change);
+}
+
+void recorder_drain(struct recorder *recorder)
+{
+    capture_drain(recorder->capture, &(struct capture_handler){recorder, on_change, on_record});
+    processes_sweep(&recorder->processes);
+}
+
+void recorder_stop(struct recorder *recorder)
+{
+    capture_set_sampling(recorder->capture, false);
+    recorder_drain(recorder);
+}
+
+struct counters recorder_counters(const struct recorder *recorder)
+{
+    const struct program *program = &recorder->capture->program;
+    struct counters counters = recorder->counters;
+    counters.taken = program_counter(program, COUNTER_TAKEN);
+    counters.lost_ring_full = program_counter(program, COUNTER_RING_FULL);
+    counters.bpf_ns = program_counter(program, COUNTER_BPF_NS);
+    counters.bytes = recorder->capture->bytes;
+    return counters;
+}
