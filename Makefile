@@ -13,7 +13,9 @@ OUT ?= build
 CLANG ?= clang
 PYTHON := /usr/bin/python3 -B
 export BPFPROF_CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/bpfprof
+ifeq ($(MAKELEVEL),0)
 MAKEFLAGS += -j$(shell nproc) --no-print-directory
+endif
 
 CFLAGS ?= -O2 -g -fstack-protector-strong -D_FORTIFY_SOURCE=2
 WARNINGS := -Wall -Wextra -Werror -Wno-missing-field-initializers
@@ -53,6 +55,18 @@ $(OUT)/generated/profiler.bpf.o: bpf/profiler.bpf.c $(wildcard bpf/*.h vmlinux/*
 $(OUT)/obj/user/capture/program.o: $(OUT)/generated/profiler.bpf.o
 
 -include $(wildcard $(OUT)/obj/*/*.d $(OUT)/obj/*/*/*.d)
+
+SYSROOT := $(BPFPROF_CACHE)/sysroot/$(ARCH)-$(firstword $(shell cksum <tools/sysroot.sh))
+$(SYSROOT)/ready:
+	tools/sysroot.sh $(TRIPLE) $(DEBIAN_ARCH) $(SYSROOT)
+
+release: $(if $(filter $(HOST),$(ARCH)),,$(SYSROOT)/ready)
+	$(MAKE) OUT=build/$(ARCH) CC=$(TRIPLE)-gcc \
+		CPPFLAGS="-isystem $(SYSROOT)/usr/include -isystem $(SYSROOT)/usr/include/$(TRIPLE)" \
+		LDFLAGS="-static -s -Wl,--gc-sections -L$(SYSROOT)/usr/lib -L$(SYSROOT)/usr/lib/$(TRIPLE)"
+
+install: all
+	install -D -m 755 $(OUT)/bpfprof $(DESTDIR)$(PREFIX)/bin/bpfprof
 
 clean:
 	rm -rf build

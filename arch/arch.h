@@ -10,13 +10,12 @@
  *     ARCH_RED_ZONE        bytes below sp that may hold saved registers
  *     ARCH_STACK_BIAS      as `stack_bias` below
  *     ARCH_PT_REGS_BYTES   how much of the saved user registers to read
- *     ARCH_CONTEXT_REGS_BYTES  the size of bpf_user_pt_regs_t
  *     arch_task_pt_regs    where they are, on a kernel without bpf_task_pt_regs()
  *     arch_read_registers  fills the record from them; false if they are not a user's
  *     arch_stack_register, arch_chain_register, arch_thread_pointer
  *     arch_read_link       one step of the frame chain
  *     arch_goroutine       where Go may keep its g
- *     arch_prepare_stack   makes the user stack readable; false if it cannot be read from here
+ *     arch_prepare_stack   makes the user stack readable, or sets SAMPLE_USER_UNREADABLE
  *
  * Then add its kernel to tests/vm/, and its method to docs/architectures.md.
  */
@@ -113,6 +112,7 @@ struct arch {
     /* The procedure linkage table, where each entry has the same size and order as its relocation. */
     uint8_t plt_header_size, plt_entry_size;
 
+    bool defers_user_half; /* a sample in kernel mode may be unable to read user memory */
     const char *hardware_event_refusal; /* why stacks cannot go with hardware events, if so */
 
     /* Decodes the instruction at `offset`. False if there is none, or it is cut off. */

@@ -39,6 +39,14 @@ struct {
     __type(value, __u64);
 } targets SEC(".maps");
 
+/* The threads whose samples await a user half. One that exits in its call leaves its entry. */
+struct {
+    __uint(type, BPF_MAP_TYPE_LRU_HASH);
+    __uint(max_entries, 1);
+    __type(key, __u32);
+    __type(value, __u64);
+} owed_halves SEC(".maps");
+
 struct {
     __uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
     __uint(max_entries, COUNTER_COUNT);

@@ -1,93 +1,32 @@
 /* The programs that bpfprof attaches. */
-#include "bpf/chain.bpf.h"
-#include "bpf/stack.bpf.h"
-#include "bpf/target.bpf.h"
+#include "bpf/sample.bpf.h"
 
 /* The kernel offers the helpers that read memory only to programs with a GPL-compatible licence. */
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
 
-/* struct bpf_perf_event_data */
-struct perf_event_context {
-    __u8 registers[ARCH_CONTEXT_REGS_BYTES];
-    __u64 sample_period;
-};
-
-static __always_inline bool has_user_half(struct task_struct *task)
+static __always_inline void take_sample(void *context, __u64 weight)
 {
-    /* An exiting task has no mm; in execve the new one has no code yet, and the registers are old. */
-    return !(BPF_CORE_READ(task, flags) & (PF_KTHREAD | PF_IO_WORKER)) &&
-           BPF_CORE_READ(task, mm, start_code);
-}
-
-__noinline int capture_user_half(__u32 slot)
-{
-    struct scratch *scratch = scratch_at(slot);
-    struct task_struct *task = (void *)bpf_get_current_task();
-    if (!scratch || !has_user_half(task))
-        return 0;
-    struct sample_record *record = &scratch->record;
-    void *saved = settings.has_task_pt_regs ? (void *)bpf_task_pt_regs(bpf_get_current_task_btf())
-                                            : arch_task_pt_regs(task);
-    if (bpf_probe_read_kernel(scratch->state.raw_registers, ARCH_PT_REGS_BYTES, saved) ||
-        !arch_read_registers(record, scratch->state.raw_registers))
-        return 0;
-    record->flags |= SAMPLE_USER;
-    record->start_stack = BPF_CORE_READ(task, mm, start_stack);
-    if (!bpf_probe_read_user(record->code, RECORD_CODE_BYTES, (void *)record->pc))
-        record->code_bytes = RECORD_CODE_BYTES;
-
-    if (settings.walk_chain)
-        walk_chain(slot, scratch);
-    __u32 spans_start = scratch->state.used;
-    scratch->state.span_end = 0;
-    copy_stacks(slot);
-    record->span_bytes = scratch->state.used - spans_start;
-    return 0;
-}
-
-static __always_inline void send_sample(struct scratch *scratch)
-{
-    __u64 used = scratch->state.used;
-    opaque(used);
-    if (used > settings.data_limit)
+    struct scratch *scratch = begin_record(SLOT_EVENT, RECORD_SAMPLE);
+    if (!scratch)
         return;
-    __u64 size = sizeof(scratch->record) + used;
-    /* Wake the reader once, as the fill level is crossed. A timer covers the rest. */
-    __u64 waiting = bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA);
-    bool wake = waiting / settings.wakeup_bytes != (waiting + size + 8) / settings.wakeup_bytes;
-    if (bpf_ringbuf_output(&ring, &scratch->record, size,
-                           wake ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP))
+    count(COUNTER_TAKEN, 1);
+    struct sample_record *record = &scratch->record;
+    record->weight = weight;
+    capture_kernel_half(context, scratch);
+    capture_user_half(context, SLOT_EVENT, scratch);
+    if (settings.defers_user_half && record->flags & SAMPLE_USER_UNREADABLE &&
+        record->flags & SAMPLE_IN_SYSTEM_CALL) {
+        __u32 thread = bpf_get_current_pid_tgid();
+        __u64 since = record->header.time;
+        if (!bpf_map_update_elem(&owed_halves, &thread, &since, 0))
+            record->flags |= SAMPLE_AWAITS_USER_HALF;
+    }
+    if (!send_record(scratch))
         count(COUNTER_RING_FULL, 1);
 }
 
-static __always_inline void take_sample(void *context, __u64 weight)
-{
-    struct task_struct *task = (void *)bpf_get_current_task();
-    __u32 pid = target_pid(task), slot = bpf_get_smp_processor_id();
-    struct scratch *scratch = scratch_at(slot);
-    if (!pid || !scratch)
-        return;
-    count(COUNTER_TAKEN, 1);
-
-    struct sample_record *record = &scratch->record;
-    __builtin_memset(record, 0, sizeof(*record));
-    record->header = (struct record_header){bpf_ktime_get_ns(), RECORD_SAMPLE, pid};
-    record->tid = visible_id((__u64)task);
-    record->weight = weight;
-    bpf_get_current_comm(record->thread_name, RECORD_NAME_BYTES);
-    BPF_CORE_READ_STR_INTO(&record->process_name, task, group_leader, comm);
-
-    long kernel_bytes = bpf_get_stack(context, scratch->data, RECORD_KERNEL_FRAMES * 8, 0);
-    record->kernel_frames = kernel_bytes > 0 ? kernel_bytes / 8ULL : 0;
-    scratch->state.used = record->kernel_frames * 8;
-
-    capture_user_half(slot);
-    send_sample(scratch);
-    count(COUNTER_BPF_NS, bpf_ktime_get_ns() - record->header.time);
-}
-
 SEC("perf_event")
-int on_sample(struct perf_event_context *context)
+int on_sample(struct bpf_perf_event_data *context)
 {
     take_sample(context, settings.weight ? settings.weight : context->sample_period);
     return 0;
@@ -100,6 +39,21 @@ int on_tracepoint(void *context)
     if (bpf_get_prandom_u32() % settings.weight == 0)
         take_sample(context, settings.weight);
     return 1;
+}
+
+/* Where a sample in a system call cannot read the user stack, it is read as the call returns. */
+SEC("raw_tp/sys_exit")
+int on_system_call_exit(void *context)
+{
+    __u32 thread = bpf_get_current_pid_tgid();
+    if (!bpf_map_lookup_elem(&owed_halves, &thread) || bpf_map_delete_elem(&owed_halves, &thread))
+        return 0;
+    struct scratch *scratch = begin_record(SLOT_SYSTEM_CALL, RECORD_USER_HALF);
+    if (scratch) {
+        capture_user_half(context, SLOT_SYSTEM_CALL, scratch);
+        send_record(scratch);
+    }
+    return 0;
 }
 
 /* A child of a target is one. Any other process clears the mark of its PID's last owner. */

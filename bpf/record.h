@@ -13,6 +13,7 @@
 
 enum record_kind {
     RECORD_SAMPLE,
+    RECORD_USER_HALF, /* as a sample, for those of its thread that await one */
     RECORD_EXEC, /* only a header: a target has started a program, whose files can be opened now */
 };
 
@@ -22,6 +23,8 @@ enum sample_flag {
     SAMPLE_STACK_CUT = 1 << 2,     /* the stack goes on past the bound */
     SAMPLE_TOP_UNKNOWN = 1 << 3,   /* a stack that is not the thread's own */
     SAMPLE_USER_UNREADABLE = 1 << 4, /* the kernel lets nothing of the user half be read here */
+    SAMPLE_IN_SYSTEM_CALL = 1 << 5, /* told only where that can be so */
+    SAMPLE_AWAITS_USER_HALF = 1 << 6,
 };
 
 struct record_header {

@@ -7,6 +7,13 @@ enum target_kind {
     TARGET_ALL,
 };
 
+enum slot_use {
+    SLOT_EVENT,
+    SLOT_SYSTEM_CALL,
+    SLOT_SWITCH,
+    SLOT_USES,
+};
+
 /* Constant once loaded, so the verifier drops the code that a setting turns off. */
 struct settings {
     __u64 weight;
@@ -20,6 +27,8 @@ struct settings {
     __u32 data_limit;
     __u32 walk_chain;
     __u32 has_task_pt_regs;
+    __u32 defers_user_half;
+    __u32 first_slot[SLOT_USES]; /* in the map of scratch buffers */
     char symbol_format[8];
 };
 

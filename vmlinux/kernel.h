@@ -8,6 +8,10 @@
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
+struct bpf_perf_event_data {
+    __u64 sample_period;
+};
+
 struct list_head {
     struct list_head *next;
 };

@@ -29,5 +29,6 @@ const struct arch arch_sparc64 = {
     .signal_frames = signal_frames,
     .plt_header_size = 128,
     .plt_entry_size = 32,
+    .defers_user_half = true,
     .decode = decode_sparc64,
 };

@@ -6,7 +6,6 @@
 #define ARCH_RED_ZONE 128
 #define ARCH_STACK_BIAS 0
 #define ARCH_PT_REGS_BYTES sizeof(struct saved_registers)
-#define ARCH_CONTEXT_REGS_BYTES 168
 
 #define USER_CS 0x33
 #define USER32_CS 0x23
@@ -99,4 +98,9 @@ static __always_inline __u64 arch_goroutine(const struct sample_record *record,
                                             __u64 thread_pointer, int attempt)
 {
     return attempt == 0 ? read_user_word(thread_pointer - 8) : record->registers[14];
+}
+
+static __always_inline void arch_prepare_stack(void *context, struct task_struct *task,
+                                               struct sample_record *record)
+{
 }

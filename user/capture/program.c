@@ -1,5 +1,6 @@
 #include "capture/program.h"
 
+#include "arch/arch.h"
 #include "base/alloc.h"
 #include "base/embed.h"
 #include "base/units.h"
@@ -15,6 +16,7 @@
 #include <sys/stat.h>
 
 #define TARGETS_BYTES (PID_LIMIT / 8)
+#define THREADS_FOLLOWED 32768
 #define RING_BYTES_LIMIT (256 * MIB)
 #define RING_BYTES_PER_HERTZ (2 * KIB) /* a third of a second of typical samples */
 
@@ -83,10 +85,19 @@ static bool apply_settings(struct program *program, const struct capture_options
         .walk_chain = options->walk_chain,
         /* That helper takes a typed pointer, for which the kernel needs BTF of its own. */
         .has_task_pt_regs = !access(KERNEL_BTF_PATH, R_OK) && has_helper(BPF_FUNC_task_pt_regs),
+        .defers_user_half = arch_host()->defers_user_half,
         .symbol_format = "%pS",
     };
+    const bool is_used[SLOT_USES] = {true, settings.defers_user_half};
+    uint32_t slots = 0;
+    for (int use = 0; use < SLOT_USES; use++) {
+        settings.first_slot[use] = slots;
+        slots += is_used[use] ? (uint32_t)program->cpu_count : 0;
+    }
+    if (settings.defers_user_half)
+        bpf_map__set_max_entries(map_named(program, "owed_halves"), THREADS_FOLLOWED);
     struct bpf_map *scratches = map_named(program, "scratches");
-    bpf_map__set_max_entries(scratches, (uint32_t)program->cpu_count);
+    bpf_map__set_max_entries(scratches, slots);
     bpf_map__set_value_size(scratches, sizeof(struct scratch_state) + largest_record(options));
     bpf_map__set_max_entries(map_named(program, "ring"), (uint32_t)ring_bytes);
     bpf_map__set_initial_value(map_named(program, ".rodata"), &settings, sizeof(settings));
@@ -102,6 +113,7 @@ static void choose_programs(struct program *program, const struct capture_option
     } choices[] = {
         {"on_sample", !is_tracepoint},
         {"on_tracepoint", is_tracepoint},
+        {"on_system_call_exit", arch_host()->defers_user_half},
         {"on_fork", options->target_kind == TARGET_PROCESSES},
         {"on_exec", options->notice_execs},
         {"name_kernel_address", has_helper(BPF_FUNC_snprintf)},

@@ -23,7 +23,7 @@ static uint32_t frame_of(struct calltree *tree, uint32_t name, enum frame_kind k
         if (tree->frames.items[id].name == name && tree->frames.items[id].kind == kind)
             return id;
     index_add(&tree->frames.index, hash, (uint32_t)tree->frames.count);
-    vec_push(&tree->frames, (struct named_frame){name, kind, .is_mere_step = true});
+    vec_push(&tree->frames, (struct named_frame){name, kind});
     return (uint32_t)tree->frames.count - 1;
 }
 
@@ -104,7 +104,6 @@ static void sum_frames(struct calltree *tree)
     for (uint32_t id = nodes[0].first_child; id;) {
         struct named_frame *frame = &tree->frames.items[nodes[id].frame];
         frame->self = add_values(frame->self, nodes[id].self);
-        frame->is_mere_step &= !nodes[id].self && !nodes[nodes[id].first_child].next_sibling;
         if (!on_path[nodes[id].frame]++)
             frame->total = add_values(frame->total, nodes[id].total);
         uint32_t next = nodes[id].first_child;

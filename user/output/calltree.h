@@ -15,7 +15,6 @@ struct named_frame {
     uint32_t name; /* a string of the profile */
     enum frame_kind kind;
     int64_t self, total; /* a recursive function counts once for each sample */
-    bool is_mere_step;   /* it never has time of its own, or more than one callee */
 };
 
 /* Node 0 is the root. A parent has a lower id than its children. */

@@ -26,20 +26,34 @@ static void write_row(const struct calltree *tree, uint32_t id, FILE *stream)
             frame_suffix(tree, id));
 }
 
+/* How much of each function's time does not just pass on to one callee, as all of _start's does. */
+static int64_t *measure_spread(const struct calltree *tree)
+{
+    int64_t *spread = xcalloc(tree->frames.count, sizeof(*spread));
+    vec_foreach(node, &tree->nodes) {
+        int64_t largest = 0;
+        for (uint32_t id = node->first_child; id; id = tree->nodes.items[id].next_sibling)
+            largest = tree->nodes.items[id].total > largest ? tree->nodes.items[id].total : largest;
+        spread[node->frame] += node->total - largest;
+    }
+    return spread;
+}
+
 static void write_top(const struct view *view, FILE *stream)
 {
     AUTO_CALLTREE struct calltree tree;
     calltree_build(&tree, view->profile, view->type, false);
     AUTO_FREE uint32_t *by_self = calltree_rank(&tree, false);
     AUTO_FREE uint32_t *by_total = calltree_rank(&tree, true);
+    AUTO_FREE int64_t *spread = measure_spread(&tree);
     fputs("\n   self   total  function\n", stream);
     for (size_t row = 0; row < ROWS_BY_SELF && tree.frames.items[by_self[row]].self; row++) {
         write_row(&tree, by_self[row], stream);
-        tree.frames.items[by_self[row]].is_mere_step = true; /* not to be shown again */
+        spread[by_self[row]] = 0;
     }
     for (size_t row = 0, shown = 0; shown < ROWS_BY_TOTAL && by_total[row]; row++) {
         const struct named_frame *frame = &tree.frames.items[by_total[row]];
-        if (frame->is_mere_step || frame->kind == FRAME_INCOMPLETE)
+        if (spread[by_total[row]] <= frame->total / 10 || frame->kind == FRAME_INCOMPLETE)
             continue;
         if (!shown++)
             fputs("   and by total:\n", stream);

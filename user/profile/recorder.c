@@ -40,6 +40,8 @@ void recorder_destroy(struct recorder *recorder)
         return;
     while (recorder->recordings.count)
         profile_destroy(recording_end(recorder, recorder->recordings.items[0]));
+    recorder_settle(recorder);
+    map_free(&recorder->held.by_thread);
     vec_free(&recorder->recordings);
     capture_destroy(recorder->capture);
     object_release(recorder->main_program);
@@ -136,22 +138,22 @@ static struct process *unwind_sample(struct recorder *recorder, const struct sam
     recorder->unwound.stop = STOP_WHOLE;
     if (!(record->flags & SAMPLE_USER))
         return processes_get(&recorder->processes, pid);
+    const struct arch *arch = record->flags & SAMPLE_COMPAT ? arch_host()->compat : arch_host();
+    if (!arch) {
+        recorder->unwound.stop = STOP_32_BIT;
+        return processes_get(&recorder->processes, pid);
+    }
     struct process_view view =
         processes_view(&recorder->processes, pid, (pid_t)record->tid, record->start_stack);
-    const struct arch *arch = arch_host();
     recorder->unwinder.context = &view;
-    unwind(&recorder->unwinder, record->flags & SAMPLE_COMPAT && arch->compat ? arch->compat : arch,
-           record, &recorder->unwound);
+    unwind(&recorder->unwinder, arch, record, &recorder->unwound);
     return view.process;
 }
 
-static void count_sample(struct recorder *recorder, const struct sample_record *record)
+/* Counts the sample with the user stack that was last unwound. */
+static void count_sample(struct recorder *recorder, struct process *process,
+                         const struct sample_record *record)
 {
-    if ((pid_t)record->header.pid == recorder->launcher) {
-        recorder->counters.left_out++;
-        return;
-    }
-    struct process *process = unwind_sample(recorder, record);
     bool was_written = false;
     vec_foreach(each, &recorder->recordings) {
         struct recording *recording = *each;
@@ -173,17 +175,65 @@ static void count_sample(struct recorder *recorder, const struct sample_record *
     recorder->counters.stops[recorder->unwound.stop] += was_written;
 }
 
+/* An exec, or the return from a signal handler, leaves a system call on another stack. */
+static bool is_same_call(const struct sample_record *entry, const struct sample_record *exit)
+{
+    unsigned sp = arch_host()->sp;
+    return exit && exit->start_stack == entry->start_stack &&
+           exit->registers[sp] == entry->registers[sp] && exit->pc - entry->pc <= 4;
+}
+
+static void count_held(struct recorder *recorder, struct held_sample *held,
+                       const struct sample_record *user_half)
+{
+    while (held) {
+        AUTO_FREE struct held_sample *sample = held;
+        const struct sample_record *record = &sample->record;
+        struct process *process = NULL;
+        if (is_same_call(record, user_half)) {
+            process = unwind_sample(recorder, user_half);
+        } else {
+            /* Its address space may be gone by now, so not even its leaf is looked up. */
+            process = processes_get(&recorder->processes, (pid_t)record->header.pid);
+            recorder->unwound.count = 0;
+            recorder->unwound.stop = STOP_USER_UNREADABLE;
+        }
+        count_sample(recorder, process, record);
+        held = sample->earlier;
+    }
+}
+
+void recorder_settle(struct recorder *recorder)
+{
+    for (struct held_sample *held; (held = held_take(&recorder->held, 0));)
+        count_held(recorder, held, NULL);
+}
+
+static void take_sample(struct recorder *recorder, const struct sample_record *record)
+{
+    if ((pid_t)record->header.pid == recorder->launcher)
+        recorder->counters.left_out++;
+    else if (!(record->flags & SAMPLE_AWAITS_USER_HALF) || !held_add(&recorder->held, record))
+        count_sample(recorder, unwind_sample(recorder, record), record);
+}
+
+static void note_exec(struct recorder *recorder, pid_t pid)
+{
+    processes_note_exec(&recorder->processes, pid);
+    if (!recorder->main_program && recorder->capture->options.target_kind == TARGET_PROCESSES)
+        recorder->main_program = object_hold(processes_get(&recorder->processes, pid)->program);
+}
+
 static void on_record(void *context, const struct record_header *record)
 {
     struct recorder *recorder = context;
-    if (record->kind == RECORD_SAMPLE) {
-        count_sample(recorder, (const struct sample_record *)record);
-        return;
-    }
-    processes_note_exec(&recorder->processes, (pid_t)record->pid);
-    if (!recorder->main_program && recorder->capture->options.target_kind == TARGET_PROCESSES)
-        recorder->main_program =
-            object_hold(processes_get(&recorder->processes, (pid_t)record->pid)->program);
+    const struct sample_record *sample = (const void *)record;
+    if (record->kind == RECORD_SAMPLE)
+        take_sample(recorder, sample);
+    else if (record->kind == RECORD_USER_HALF)
+        count_held(recorder, held_take(&recorder->held, sample->tid), sample);
+    else
+        note_exec(recorder, (pid_t)record->pid);
 }
 
 static void on_change(void *context, const struct change *change)
@@ -209,6 +259,7 @@ void recorder_stop(struct recorder *recorder)
 {
     capture_set_sampling(recorder->capture, false);
     recorder_drain(recorder);
+    recorder_settle(recorder);
 }
 
 struct counters recorder_counters(const struct recorder *recorder)

@@ -5,6 +5,7 @@
 #include "capture/capture.h"
 #include "process/process.h"
 #include "profile/builder.h"
+#include "profile/held.h"
 
 /* Short enough that a process which has just ended still has its files in place. */
 #define DRAIN_INTERVAL (100 * NS_PER_MS)
@@ -39,6 +40,7 @@ struct recorder {
     struct processes processes;
     struct unwinder unwinder;
     struct unwound unwound;
+    struct held_samples held;
     struct jit_table kernel_code; /* BPF programs, which may be gone by the time of naming */
     bool hides_kernel;
     VEC(struct recording *) recordings;
@@ -55,6 +57,8 @@ void recorder_destroy(struct recorder *recorder);
 void recorder_add_process(struct recorder *recorder, pid_t pid);
 void recorder_add_launcher(struct recorder *recorder, pid_t pid);
 void recorder_drain(struct recorder *recorder);
+/* Counts the samples that still wait for a later record, with what is known of them. */
+void recorder_settle(struct recorder *recorder);
 /* Stops sampling, and takes in what is left. */
 void recorder_stop(struct recorder *recorder);
 struct counters recorder_counters(const struct recorder *recorder);

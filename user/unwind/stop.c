@@ -14,4 +14,5 @@ const struct stop_description stop_descriptions[STOP_REASON_COUNT] = {
     [STOP_STACK_UNREADABLE] = {"stack_unreadable", "stack unreadable", NULL},
     [STOP_USER_UNREADABLE] = {"user_unreadable", "user stack unreadable from the kernel", NULL},
     [STOP_TOO_DEEP] = {"too_deep", "too many frames", NULL},
+    [STOP_32_BIT] = {"unsupported_32_bit", "32-bit program", NULL},
 };

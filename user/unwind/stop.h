@@ -12,6 +12,7 @@ enum stop_reason {
     STOP_STACK_UNREADABLE,
     STOP_USER_UNREADABLE,
     STOP_TOO_DEEP,
+    STOP_32_BIT,
     STOP_REASON_COUNT,
 };
 
