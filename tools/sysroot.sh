@@ -88,7 +88,7 @@ build_openssl() {
 }
 
 build_libevent() {
-    [ -e configure ] || autoreconf -fi
+    autoreconf -fi
     PKG_CONFIG_LIBDIR=$prefix/lib/pkgconfig configure --disable-{samples,libevent-regress,debug-mode}
     "${make[@]}" install
 }

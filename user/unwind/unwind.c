@@ -137,8 +137,9 @@ static enum stop_reason diagnose(const struct walk *walk, const struct site *sit
         return STOP_JIT;
     if (!site->object->image)
         return STOP_FILE_UNREADABLE;
-    if (!has_rule && record->stack_top &&
-        record->stack_top - (sp + (uint64_t)walk->arch->stack_bias) <= START_UP_BYTES)
+    uint64_t frame = sp + (uint64_t)walk->arch->stack_bias;
+    if (!has_rule && sp &&
+        (record->stack_top - frame <= START_UP_BYTES || record->start_stack - frame <= START_UP_BYTES))
         return STOP_WHOLE;
     if (walk->unwinder->mode == UNWIND_FP && status == FETCH_NOT_COPIED)
         return STOP_NO_CHAIN;

@@ -1,0 +1,57 @@
+#!/bin/bash
+# kernel.sh NAME: prints the path of that guest kernel, which it fetches or builds the first time.
+set -euo pipefail
+here=$(dirname "$(readlink -f "$0")")
+# shellcheck source=tools/debian.sh
+. "$here/../../tools/debian.sh"
+
+# from_debian ARCH SUITE PATTERN: the newest match that downloads; an index can list one that is gone.
+from_debian() {
+    local package
+    for package in $(private_apt "$1" "$2" apt-cache pkgnames linux-image- |
+        grep -E "^linux-image-$3\$" | sort -rV | head -3); do
+        private_apt "$1" "$2" apt-get -qq download "$package" || continue
+        dpkg-deb -x "$package"_*.deb unpacked
+        cp unpacked/boot/vmlinu* kernel.part
+        find unpacked -name 'brd.ko*' -exec xz -dcf {} \; >ram-disk.ko
+        rm -rf unpacked "$package"_*.deb
+        return
+    done
+    return 1
+}
+
+# Debian 12 has no kernel for sparc64.
+build_sparc64() {
+    private_apt "$(dpkg --print-architecture)" bookworm apt-get -qq download linux-source-6.1
+    dpkg-deb --fsys-tarfile linux-source-6.1_*.deb | tar -xO ./usr/src/linux-source-6.1.tar.xz |
+        tar -x -I 'xz -T0'
+    unset MAKEFLAGS MAKELEVEL
+    local make=(make -s -C linux-source-6.1 ARCH=sparc64 CROSS_COMPILE=sparc64-linux-gnu-)
+    "${make[@]}" KCONFIG_ALLCONFIG="$here/sparc64.config" allnoconfig
+    "${make[@]}" -j"$(nproc)" vmlinux
+    sparc64-linux-gnu-strip -g -o kernel.part linux-source-6.1/vmlinux
+    rm -rf linux-source-6.1*
+}
+
+obtain() {
+    case $1 in
+    x86_64-5.10) from_debian amd64 bullseye '5\.10\.0-[0-9]+-cloud-amd64' ;;
+    x86_64-6.1) from_debian amd64 bookworm '6\.1\.0-[0-9]+-cloud-amd64' ;;
+    x86_64-6.12) from_debian amd64 bookworm-security '6\.12\.[0-9]+\+deb12-cloud-amd64' ;;
+    arm64-5.10) from_debian arm64 bullseye '5\.10\.0-[0-9]+-cloud-arm64' ;;
+    arm64-6.1) from_debian arm64 bookworm '6\.1\.0-[0-9]+-cloud-arm64' ;;
+    arm64-6.12) from_debian arm64 bookworm-security '6\.12\.[0-9]+\+deb12-cloud-arm64' ;;
+    arm64-6.12-16k) from_debian arm64 trixie '6\.12\.[0-9]+\+deb13-arm64-16k' ;;
+    s390x-6.1) from_debian s390x bookworm '6\.1\.0-[0-9]+-s390x' ;;
+    s390x-6.12) from_debian s390x trixie '6\.12\.[0-9]+\+deb13-s390x' ;;
+    ppc64le-6.12) from_debian ppc64el bookworm-security '6\.12\.[0-9]+\+deb12-powerpc64le-64k' ;;
+    riscv64-6.12) from_debian riscv64 trixie '6\.12\.[0-9]+\+deb13-riscv64' ;;
+    sparc64-6.1) build_sparc64 ;;
+    *) echo "there is no kernel $1" && exit 2 ;;
+    esac
+    mv kernel.part kernel
+}
+
+mkdir -p "$CACHE/kernels/$1" && cd "$CACHE/kernels/$1"
+[ -e kernel ] || obtain "$1" >&2
+echo "$PWD/kernel"

@@ -1,0 +1,186 @@
+"""The release binary on real kernels of every architecture."""
+import json
+import os
+import re
+
+import pytest
+
+import pprof
+import shapes
+from guest import Guest
+from harness import run
+from stacks import Stacks
+
+KERNELS = ["x86_64-5.10", "x86_64-6.1", "x86_64-6.12", "arm64-5.10", "arm64-6.1", "arm64-6.12",
+           "arm64-6.12-16k", "s390x-6.12", "sparc64-6.1", "ppc64le-6.12", "riscv64-6.12"]
+SHAPES = ["leaves", "recursion", "callback", "threads", "signal", "syscalls", "vdso"]
+CHAIN_SHAPES = ["leaves", "recursion"]
+BUILDS = ["static-chain", "static-bare", "pie-chain", "pie-bare"]
+RATE = "-F", 499  # an emulated CPU needs a good part of a millisecond for each sample
+
+
+def plan_shapes(guest):
+    for name in BUILDS:
+        flags = guest.machine.chain if "chain" in name else guest.machine.no_chain
+        guest.add_workload("shapes.c", flags + (" -static" if "static" in name else " -pie -fPIE"),
+                           "/" + name)
+        guest.record(name, *RATE, "--", "/" + name, 150, *SHAPES)
+    guest.record("fp", *RATE, "--unwind", "fp", "--", "/pie-chain", 400, *CHAIN_SHAPES)
+    guest.record("short", *RATE, "--unwind", "fp", "--", "/pie-bare", 200, "beyond")
+    guest.step("check", "/bpfprof", "check")
+    guest.step("cycles", "/bpfprof", "-e", "cycles", "--", "/pie-bare")
+
+
+def plan_host_states(guest):
+    work = "--", "/static-bare", 300, "recursion"
+    guest.step("cgroup", "mount", "cgroup2", "/sys/fs/cgroup")
+    guest.step("cgroup", "mkdir", "/sys/fs/cgroup/job")
+    guest.record("cgroup", *RATE, "--cgroup", "/job", verb=["start"])
+    guest.step("cgroup", "/static-chain", 200, "recursion")
+    guest.step("cgroup", "put", "/sys/fs/cgroup/job/cgroup.procs", 1)
+    guest.step("cgroup", *work[1:])
+    guest.step("cgroup", "stop")
+
+    guest.record("hotplug", *RATE, "-a", verb=["start"])
+    for state in 0, 1:
+        guest.step("hotplug", "put", "/sys/devices/system/cpu/cpu1/online", state)
+    guest.step("hotplug", "sleep", 3)
+    guest.step("hotplug", "/pinned", 1, *work[1:])
+    guest.step("hotplug", "stop")
+    guest.add_workload("pinned.c", "-static", "/pinned")
+
+    guest.step("hidden", "put", "/proc/sys/kernel/kptr_restrict", 2)
+    guest.record("hidden", *RATE, "--", "/static-bare", 300, "syscalls")
+    guest.step("hidden", "put", "/proc/sys/kernel/kptr_restrict", 0)
+
+    guest.step("btf", "copy", "/sys/kernel/btf/vmlinux", "/btf")
+    guest.step("btf", "mount", "tmpfs", "/sys/kernel/btf")
+    guest.step("no-btf", "/bpfprof", *work)
+    guest.record("btf", *RATE, "--btf", "/btf", *work)
+    guest.step("btf", "umount", "/sys/kernel/btf")
+
+    guest.step("lockdown", "mount", "securityfs", "/sys/kernel/security")
+    guest.step("lockdown", "put", "/sys/kernel/security/lockdown", "confidentiality")
+    guest.step("lockdown", "/bpfprof", *work)
+
+
+def plan_module(guest):
+    guest.add(guest.kernel.parent / "ram-disk.ko", "/module.ko")
+    guest.record("module", *RATE, "-a", verb=["start"])
+    guest.step("module", "insmod", "/module.ko")
+    for _ in range(8):
+        guest.step("module", "copy", "/bpfprof", "/dev/ram0")
+    guest.step("module", "stop")
+
+
+HOST_STATE_KERNELS = ["x86_64-5.10", "x86_64-6.12", "arm64-6.1"]
+
+
+@pytest.fixture(scope="module")
+def boot(tmp_path_factory):
+    guests = {}
+
+    def booted(kernel):
+        if kernel not in guests:
+            guests[kernel] = None
+            guest = Guest(kernel, tmp_path_factory.mktemp(kernel))
+            plan_shapes(guest)
+            if kernel in HOST_STATE_KERNELS:
+                plan_module(guest)
+                plan_host_states(guest)
+            guest.boot()
+            guests[kernel] = guest
+        assert guests[kernel], "the guest did not finish"
+        return guests[kernel]
+    return booted
+
+
+def stacks_of(guest, name, process=None):
+    return Stacks.parse(guest.result(name, ".folded").read_text(), process)
+
+
+def note_share(kernel, name, stacks, names):
+    """The figures of docs/architectures.md."""
+    user = stacks.user_mode()
+    with open(os.environ.get("BPFPROF_VM_FIGURES", os.devnull), "a") as figures:
+        print(kernel, name, user.having(f"^(?:{shapes.pattern(names)})$").total, user.total,
+              file=figures)
+
+
+@pytest.mark.parametrize("name", BUILDS)
+@pytest.mark.parametrize("kernel", KERNELS)
+def test_exact_callers(boot, kernel, name):
+    stacks = stacks_of(boot(kernel), name)
+    note_share(kernel, name, stacks, SHAPES)
+    shapes.expect_exact(stacks, SHAPES, least=2)
+
+
+@pytest.mark.parametrize("kernel", KERNELS)
+def test_frame_chain_mode(boot, kernel):
+    stacks = stacks_of(boot(kernel), "fp").having("shape_|middle|_leaf|recurse|burn")
+    note_share(kernel, "fp", stacks, CHAIN_SHAPES)
+    shapes.expect_exact(stacks, CHAIN_SHAPES)
+
+
+@pytest.mark.parametrize("kernel", KERNELS)
+def test_system_calls_have_both_halves(boot, kernel):
+    stacks = stacks_of(boot(kernel), "pie-bare").having(r"sys_getppid\w*_\[k\]")
+    stacks.user_halves().expect(shapes.START + "main;shape_syscalls;syscall", 0.9, least=1)
+
+
+@pytest.mark.parametrize("kernel", KERNELS)
+def test_host_tools_read_the_guest_s_file(boot, kernel):
+    guest = boot(kernel)
+    path, stats = guest.result("pie-bare", ".pb.gz"), guest.result("pie-bare", ".json")
+    top = run("/usr/bin/go", "tool", "pprof", "-top", "-sample_index=samples", path).stdout
+    stats = json.loads(stats.read_text())
+    assert f"of {stats['written']} total" in top and re.search(r"\bburn$", top, re.M)
+    assert stats["taken"] == stats["written"] + stats["left_out"]
+    assert pprof.read(path.read_bytes()).mappings[0].file == "/pie-bare"
+    assert "can profile here" in guest.log("check")
+
+
+def test_s390x_names_the_back_chain_only_when_it_is_short(boot):
+    guest = boot("s390x-6.12")
+    assert "-mbackchain" in guest.log("short")
+    assert "-mbackchain" not in guest.log("fp") + guest.log("pie-bare")
+    assert "past samples in batches" in guest.log("cycles") and "status 1" in guest.log("cycles")
+
+
+@pytest.mark.parametrize("kernel", HOST_STATE_KERNELS)
+def test_cgroup_v2(boot, kernel):
+    assert stacks_of(boot(kernel), "cgroup", "static-chain").total == 0
+    shapes.expect_exact(stacks_of(boot(kernel), "cgroup", "static-bare"), ["recursion"])
+
+
+@pytest.mark.parametrize("kernel", HOST_STATE_KERNELS)
+def test_a_cpu_that_came_back_is_sampled(boot, kernel):
+    guest = boot(kernel)
+    shapes.expect_exact(stacks_of(guest, "hotplug", "static-bare"), ["recursion"], least=50)
+    assert not re.search("^swapper", guest.result("hotplug", ".folded").read_text(), re.M)
+
+
+@pytest.mark.parametrize("kernel", HOST_STATE_KERNELS)
+def test_hidden_kernel_names_leave_user_stacks(boot, kernel):
+    guest = boot(kernel)
+    stacks_of(guest, "hidden").having(r"shape_syscalls.*_\[k\]").expect(
+        r".*;main;shape_syscalls(;syscall)?;\[kernel\]_\[k\]", share=1)
+    profile = pprof.read(guest.result("hidden", ".pb.gz").read_bytes())
+    assert max(location.address for location in profile.locations) < 1 << 56
+    assert "kptr_restrict" in guest.log("hidden")
+
+
+@pytest.mark.parametrize("kernel", HOST_STATE_KERNELS)
+def test_without_kernel_btf(boot, kernel):
+    assert re.search(r"has no BTF.*pahole.*--btf FILE\nstatus 1", boot(kernel).log("no-btf"))
+    shapes.expect_exact(stacks_of(boot(kernel), "btf"), ["recursion"])
+
+
+@pytest.mark.parametrize("kernel", HOST_STATE_KERNELS)
+def test_lockdown(boot, kernel):
+    assert re.search(r"lockdown forbids.*lockdown=integrity.*\nstatus 1", boot(kernel).log("lockdown"))
+
+
+@pytest.mark.parametrize("kernel", HOST_STATE_KERNELS)
+def test_module_loaded_after_the_start_is_named(boot, kernel):
+    assert stacks_of(boot(kernel), "module").having(r";brd_\w+_\[k\]").total >= 2
