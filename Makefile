@@ -54,6 +54,13 @@ $(OUT)/generated/profiler.bpf.o: bpf/profiler.bpf.c $(wildcard bpf/*.h vmlinux/*
 
 $(OUT)/obj/user/capture/program.o: $(OUT)/generated/profiler.bpf.o
 
+PAGE_SCRIPTS := $(patsubst %,user/output/page/%.js,state model flame table timeline main)
+$(OUT)/generated/page.js: $(PAGE_SCRIPTS)
+	@mkdir -p $(@D)
+	cat $^ >$@
+
+$(OUT)/obj/user/output/html.o: $(OUT)/generated/page.js $(wildcard user/output/page/page.*)
+
 -include $(wildcard $(OUT)/obj/*/*.d $(OUT)/obj/*/*/*.d)
 
 SYSROOT := $(BPFPROF_CACHE)/sysroot/$(ARCH)-$(firstword $(shell cksum <tools/sysroot.sh))

@@ -14,7 +14,8 @@ class Stacks:
         counts = collections.Counter()
         for line in text.splitlines():
             stack, count = line.rsplit(" ", 1)
-            name, _, frames = stack.partition(";")
+            # Position-independent 32-bit x86 code calls these from anywhere.
+            name, _, frames = re.sub(r";__x86\.get_pc_thunk\.\w+", "", stack).partition(";")
             if process in (None, name):
                 counts[frames] += int(count)
         return cls(counts)

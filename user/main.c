@@ -11,6 +11,12 @@ static const struct subcommand {
      "bpfprof [OPTIONS] -p PID[,PID...]       profile running processes\n"
      "bpfprof [OPTIONS] -- COMMAND [ARG...]   profile a command and its children\n"
      "bpfprof [OPTIONS] --cgroup PATH | -a    profile a cgroup, or everything\n"},
+    {"top", COMMAND_TOP, run_top,
+     "bpfprof top [OPTIONS] TARGET            the same, live in the terminal\n"},
+    {"report", COMMAND_REPORT, run_report,
+     "bpfprof report [OPTIONS] FILE|DIR...    show, merge or convert profiles (needs no root)\n"},
+    {"diff", COMMAND_DIFF, run_diff,
+     "bpfprof diff [OPTIONS] BEFORE AFTER     what changed, beyond sampling noise\n"},
     {"check", COMMAND_CHECK, run_check,
      "bpfprof check                           what this host allows, and how to mend the rest\n"},
 };

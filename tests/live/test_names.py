@@ -82,7 +82,7 @@ def test_debuginfod(recording, tmp_path):
     script = f"""ip link set lo up
         debuginfod -F -p 8002 -d :memory: served 2>/dev/null &
         until DEBUGINFOD_CACHE_PATH=$(mktemp -dp .) debuginfod-find debuginfo {program}; do
-            sleep 0.1
+            sleep 0.5; kill -USR1 $!  # its first scan can miss a file that is brand new
         done
         "$@" """
     environment = dict(os.environ, DEBUGINFOD_URLS="http://127.0.0.1:8002",

@@ -68,7 +68,7 @@ class Guest:
             *f"qemu-system-{self.machine.qemu}".split(), "-accel", "tcg", "-m", 512,
             "-smp", self.machine.cpus, "-nic", "none", "-display", "none", "-monitor", "none",
             "-serial", "stdio", "-no-reboot", "-kernel", self.kernel, "-initrd", initrd, "-append",
-            f"console={self.machine.console} panic=-1 quiet cryptomgr.notests",
+            f"console={self.machine.console} panic=-1 quiet cryptomgr.notests BPFPROF_DEBUG=1",
             stdin=subprocess.DEVNULL, timeout=600).stdout
         assert "@end" in console, console[-3000:]
         for name, digits in re.findall(r"^@(\S+) ([0-9a-f]+)", console, re.M):

@@ -18,7 +18,7 @@ FRAME void burn(void)
 
 FRAME void tiny_leaf(void)
 {
-    sink++;
+    SPIN(40);
 }
 
 FRAME void framed_leaf(void)
@@ -36,7 +36,7 @@ FRAME void middle(void)
 
 FRAME void shape_leaves(void)
 {
-    for (int i = 0; i < ROUNDS / 8; i++)
+    for (int i = 0; i < ROUNDS / 40; i++)
         middle();
 }
 

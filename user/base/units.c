@@ -56,6 +56,42 @@ bool parse_duration(const char *text, uint64_t *nanoseconds)
     return text;
 }
 
+static const char *take_date(const char *text, time_t today, struct tm *moment)
+{
+    static const char *const forms[] = {"%Y-%m-%dT%T", "%Y-%m-%d %T", "%Y-%m-%dT%R", "%Y-%m-%d %R",
+                                        "%Y-%m-%d",    "%T",          "%R"};
+    const char *rest = NULL;
+    for (size_t i = 0; !rest && i < ARRAY_SIZE(forms); i++) {
+        localtime_r(&today, moment);
+        moment->tm_hour = moment->tm_min = moment->tm_sec = 0;
+        rest = strptime(text, forms[i], moment);
+    }
+    return rest && *rest == '.' ? rest + 1 + strspn(rest + 1, "0123456789") : rest;
+}
+
+bool parse_moment(const char *text, uint64_t now, uint64_t *nanoseconds)
+{
+    uint64_t ago = 0;
+    text = skip_blanks(text);
+    if (strcmp(text, "now") == 0 || parse_duration(text + (*text == '-'), &ago)) {
+        *nanoseconds = ago < now ? now - ago : 1;
+        /* A long bare number is more likely seconds since 1970 than an age. */
+        return strspn(text, "0123456789") < 9;
+    }
+    struct tm moment, zone = {0};
+    const char *rest = take_date(text, (time_t)(now / NS_PER_SECOND), &moment);
+    bool has_zone = rest && *skip_blanks(rest);
+    if (has_zone)
+        rest = strcmp(skip_blanks(rest), "UTC") == 0 ? "" : strptime(rest, " %z", &zone);
+    if (!rest || *skip_blanks(rest))
+        return false;
+    int day = moment.tm_mday;
+    moment.tm_isdst = -1;
+    time_t seconds = has_zone ? timegm(&moment) - zone.tm_gmtoff : mktime(&moment);
+    *nanoseconds = (uint64_t)seconds * NS_PER_SECOND;
+    return seconds > 0 && moment.tm_mday == day;
+}
+
 bool parse_size(const char *text, uint64_t *bytes)
 {
     static const struct unit units[] = {

@@ -12,6 +12,8 @@
 bool parse_duration(const char *text, uint64_t *nanoseconds);
 /* "4096", "256K", "256KiB", "1.5M", "2GB". Every unit is a power of 1024. */
 bool parse_size(const char *text, uint64_t *bytes);
+/* A duration before `now`, or a local or zoned date and time: "14:00", "2026-01-31T14:00:00Z". */
+bool parse_moment(const char *text, uint64_t now, uint64_t *nanoseconds);
 bool parse_count(const char *text, uint64_t *count);
 
 /* Returned by value, so that several can stand in one printf(). */

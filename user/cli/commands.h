@@ -5,3 +5,6 @@
 
 int run_record(struct options *options);
 int run_check(struct options *options);
+int run_top(struct options *options);
+int run_report(struct options *options);
+int run_diff(struct options *options);

@@ -83,10 +83,52 @@ static bool read_symbols(const char *text, void *field)
     return read_choice(text, field, (const char *const[]){"lines", "names", "none"});
 }
 
+static bool read_normalization(const char *text, void *field)
+{
+    return read_choice(text, field, (const char *const[]){"duration", "total", "none"});
+}
+
+static bool read_count(const char *text, void *field)
+{
+    return parse_count(text, field);
+}
+
+static bool read_moment(const char *text, void *field)
+{
+    return parse_moment(text, wall_ns(), field);
+}
+
+static bool read_percent(const char *text, void *field)
+{
+    char *end;
+    *(double *)field = strtod(text, &end);
+    return end > text && !end[strspn(end, "% ")] && *(double *)field >= 0;
+}
+
+static bool read_pattern(const char *text, void *field)
+{
+    regex_t **pattern = field;
+    if (*pattern)
+        return false;
+    regex_t *compiled = xcalloc(1, sizeof(*compiled));
+    if (regcomp(compiled, text, REG_EXTENDED | REG_NOSUB) == 0)
+        *pattern = compiled;
+    else
+        free(compiled);
+    return *pattern;
+}
+
+static bool read_label(const char *text, void *field)
+{
+    return selection_add_label(field, text);
+}
+
 #define AT(field) offsetof(struct options, field)
-#define TARGETED COMMAND_RECORD
-#define SAMPLING COMMAND_RECORD
-#define WRITING COMMAND_RECORD
+#define TARGETED (COMMAND_RECORD | COMMAND_TOP)
+#define SAMPLING (TARGETED | COMMAND_AGENT)
+#define READING (COMMAND_REPORT | COMMAND_DIFF)
+#define WRITING (COMMAND_RECORD | READING)
+#define A_MOMENT "a time ago, such as 15m, or a date and time, such as '2026-01-31 14:00'"
 #define A_DURATION "a time above zero, such as 30, 30s, 500ms, 1.5m or 1h"
 
 // clang-format off
@@ -124,6 +166,28 @@ const struct flag flags[] = {
     {"kernel-has-freeze-fix", 0, SAMPLING | COMMAND_CHECK, NULL,
      "run on a freeze-prone kernel version that has the fix",
      NULL, read_switch, AT(capture.host.kernel_has_freeze_fix)},
+    {"tree", 0, COMMAND_REPORT, NULL, "text: the call tree in place of the top functions",
+     NULL, read_switch, AT(wants_tree)},
+    {"lines", 0, COMMAND_REPORT, NULL, "text: the hot source lines", NULL, read_switch, AT(wants_lines)},
+    {"top", 'n', READING, "ROWS", "text: the most rows, or 0 for all (40)",
+     "a whole number", read_count, AT(row_limit)},
+    {"focus", 0, READING, "REGEX", "only stacks with a function or file that matches",
+     "one extended regular expression, with \\ before ( [ and +", read_pattern, AT(selection.focus)},
+    {"ignore", 0, READING, "REGEX", "only stacks with none that matches",
+     "one extended regular expression, with \\ before ( [ and +", read_pattern, AT(selection.ignore)},
+    {"label", 0, READING, "KEY=VALUE", "only samples with this label; may repeat",
+     "KEY=VALUE, such as pod=web-1", read_label, AT(selection)},
+    {"since", 0, READING, "TIME", "only profiles from then on: 15m, or a date and time",
+     A_MOMENT, read_moment, AT(selection.since)},
+    {"until", 0, READING, "TIME", "only profiles up to then", A_MOMENT, read_moment, AT(selection.until)},
+    {"sample-type", 0, READING, "NAME", "the value to show, such as alloc_space (the file's default)",
+     "a name, such as cpu", read_text, AT(sample_type)},
+    {"debug-dir", 0, READING, "DIR", "add names from the debug files below this folder",
+     "a folder", read_text, AT(debug_folder)},
+    {"normalize", 0, COMMAND_DIFF, "BY", "duration, total or none (duration)",
+     "duration, total or none", read_normalization, AT(normalization)},
+    {"fail-above", 0, COMMAND_DIFF, "PERCENT", "exit 1 if a function really grew by more of the whole",
+     "a percentage, such as 5 or 2.5%", read_percent, AT(fail_above)},
     {"quiet", 'q', COMMAND_RECORD, NULL, "no progress line and no summary",
      NULL, read_switch, AT(is_quiet)},
     {"help", 'h', ~0U, NULL, "this text", NULL, read_switch, AT(wants_help)},

@@ -31,7 +31,7 @@ static bool read_flags(struct options *options, int argc, char **argv, struct er
 {
     struct option names[FLAG_LIMIT] = {0}, *name = names;
     /* The flags after a command's name are that command's. */
-    char letters[2 * FLAG_LIMIT] = "", *end = stpcpy(letters, options->command & COMMAND_RECORD ? "+:" : ":");
+    char letters[2 * FLAG_LIMIT] = "", *end = stpcpy(letters, options->command & (COMMAND_RECORD | COMMAND_TOP) ? "+:" : ":");
     for (const struct flag *flag = flags; flag->name; flag++) {
         if (!(flag->commands & options->command))
             continue;
@@ -53,6 +53,7 @@ static bool read_flags(struct options *options, int argc, char **argv, struct er
             return false;
     }
     options->arguments = argv + optind;
+    options->argument_count = (size_t)(argc - optind);
     return true;
 }
 
@@ -99,11 +100,12 @@ static bool settle_sampling(struct options *options, struct error *error)
 static bool settle_outputs(struct options *options, struct error *error)
 {
     output_list *outputs = &options->outputs;
+    bool is_recording = options->command == COMMAND_RECORD;
     static char default_path[32];
     if (!outputs->count) {
         snprintf(default_path, sizeof(default_path), "bpfprof%s",
                  options->format ? options->format->endings[0] : ".pb.gz");
-        vec_push(outputs, (struct output){default_path});
+        vec_push(outputs, (struct output){is_recording ? default_path : "-"});
     }
     vec_foreach(output, outputs) {
         bool is_standard = strcmp(output->path, "-") == 0;
@@ -111,20 +113,38 @@ static bool settle_outputs(struct options *options, struct error *error)
         if (options->format && (!output->format || outputs->count == 1))
             output->format = options->format;
         if (!output->format && (is_standard || starts_with(output->path, "/dev/")))
-            output->format = format_named(is_standard && isatty(STDOUT_FILENO) ? "text" : "pprof");
+            output->format = format_named(!is_recording || (is_standard && isatty(STDOUT_FILENO)) ? "text" : "pprof");
         if (!output->format)
             return fail(error, "the name %s tells no format; end it in .pb.gz, .folded, .html, .svg "
                                "or .txt, or give --format", output->path);
         if (is_standard && isatty(STDOUT_FILENO) && output->format == format_named("pprof"))
             return fail(error, "pprof is binary and would garble the terminal; give -o FILE");
+        if (options->command == COMMAND_DIFF &&
+            (output->format == format_named("pprof") || output->format == format_named("folded")))
+            return fail(error, "%s cannot hold a comparison; write text, html or svg", output->format->name);
     }
+    return true;
+}
+
+static bool settle_inputs(struct options *options, struct error *error)
+{
+    if (options->command == COMMAND_DIFF && options->argument_count != 2)
+        return fail(error, "diff compares two profiles; give BEFORE and AFTER");
+    if (!options->argument_count)
+        return fail(error, "nothing to read; give a profile, such as bpfprof.pb.gz, or an agent's --dir");
+    if (options->wants_tree + options->wants_lines > 1)
+        return fail(error, "too many kinds of table; give just one of --tree, --lines and --branches");
+    if (options->selection.until && options->selection.since >= options->selection.until)
+        return fail(error, "--since is not before --until; swap them");
     return true;
 }
 
 bool options_parse(struct options *options, enum command command, int argc, char **argv,
                    struct error *error)
 {
-    *options = (struct options){.command = command, .started = monotonic_ns()};
+    *options = (struct options){.command = command, .started = monotonic_ns(), .row_limit = 40, .fail_above = -1};
+    if (command & (COMMAND_TOP | COMMAND_AGENT))
+        options->symbols = SYMBOLS_NAMES;
     if (!read_flags(options, argc, argv, error))
         return false;
     if (options->wants_help || options->wants_version)
@@ -132,12 +152,15 @@ bool options_parse(struct options *options, enum command command, int argc, char
     if (command == COMMAND_CHECK)
         return options->arguments[0] ? fail(error, "check takes no argument; leave out '%s'", options->arguments[0])
                                      : settle_sampling(options, error);
+    if (command & (COMMAND_REPORT | COMMAND_DIFF))
+        return settle_inputs(options, error) && settle_outputs(options, error);
     return settle_target(options, error) && settle_sampling(options, error) &&
-           settle_outputs(options, error);
+           (command == COMMAND_TOP || settle_outputs(options, error));
 }
 
 void options_free(struct options *options)
 {
     vec_free(&options->pids);
     vec_free(&options->outputs);
+    selection_free(&options->selection);
 }

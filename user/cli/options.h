@@ -1,6 +1,7 @@
 /* The command line of every command. */
 #pragma once
 
+#include "input/selection.h"
 #include "output/format.h"
 #include "symbolize/symbolize.h"
 
@@ -9,9 +10,11 @@
 enum command {
     COMMAND_RECORD = 1 << 0,
     COMMAND_CHECK = 1 << 1,
+    COMMAND_TOP = 1 << 2,
+    COMMAND_REPORT = 1 << 3,
+    COMMAND_DIFF = 1 << 4,
+    COMMAND_AGENT = 1 << 5,
 };
-
-typedef VEC(const char *) text_list;
 
 struct options {
     enum command command;
@@ -21,6 +24,7 @@ struct options {
     VEC(pid_t) pids;
     bool wants_all;
     char **arguments; /* the command to run, or the files to read; ends with NULL */
+    size_t argument_count;
 
     struct capture_options capture;
     const char *event_name;
@@ -31,6 +35,13 @@ struct options {
     output_list outputs;
     const struct format *format;
     const char *stats_path;
+
+    struct selection selection;
+    const char *sample_type, *debug_folder;
+    bool wants_tree, wants_lines;
+    uint64_t row_limit;
+    enum normalization normalization;
+    double fail_above; /* negative for no gate */
 };
 
 /* False for wrong usage. Free the options either way. */

@@ -1,3 +1,4 @@
+#include "base/text.h"
 #include "base/units.h"
 #include "base/usage.h"
 #include "cli/commands.h"
@@ -27,11 +28,22 @@ static void sample_until_end(struct session *session)
         fputs(CLEAR_LINE, stderr);
 }
 
+static char *title_of(const struct options *options, const struct profile *profile)
+{
+    const char *program = profile_text(profile, profile->mappings.items[profile->main_mapping].file);
+    const char *target = options->wants_all             ? "all processes"
+                         : options->capture.cgroup_path ? options->capture.cgroup_path
+                         : options->arguments[0]        ? options->arguments[0]
+                                                        : program;
+    return text_printable(path_basename(*target ? target : "profile"), SIZE_MAX);
+}
+
 static bool write_results(struct session *session, struct options *options, struct profile *profile,
                           struct atomic_file *stats_file)
 {
     symbolize(profile, &(struct symbolizer){options->symbols, session->recorder, true});
-    struct view view = {profile, measure_default(profile)};
+    AUTO_FREE char *title = title_of(options, profile);
+    struct view view = {profile, measure_default(profile), .title = title};
     struct run_stats stats = {recorder_counters(session->recorder), profile->duration,
                               session->sampling_since - options->started};
     bool is_written = outputs_write(&options->outputs, &view);

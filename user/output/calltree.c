@@ -126,7 +126,7 @@ void calltree_build(struct calltree *tree, struct profile *profile, size_t type,
     for (size_t id = 1; id < profile->samples.count; id++) {
         struct sample sample = profile->samples.items[id];
         int64_t value = profile_values(profile, id)[type];
-        if (!value)
+        if (!value && !profile->is_comparison)
             continue;
         const struct label *process =
             by_process ? profile_find_label(profile, sample.labels, "process") : NULL;

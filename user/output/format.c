@@ -1,7 +1,9 @@
 #include "output/format.h"
 
 #include "output/folded_write.h"
+#include "output/html.h"
 #include "output/pprof_write.h"
+#include "output/svg.h"
 #include "output/text.h"
 
 static void write_pprof(const struct view *view, FILE *stream)
@@ -12,6 +14,8 @@ static void write_pprof(const struct view *view, FILE *stream)
 static const struct format formats[] = {
     {"pprof", {".pb.gz", ".pprof", ".prof"}, write_pprof},
     {"folded", {".folded", ".collapsed"}, folded_write},
+    {"html", {".html", ".htm"}, html_write},
+    {"svg", {".svg"}, svg_write},
     {"text", {".txt"}, text_write},
 };
 

@@ -60,6 +60,14 @@ static void write_header(struct writer *writer)
                                               .comments = (int64_t[]){*comment}));
 }
 
+static bool has_value(const struct profile *profile, size_t sample)
+{
+    for (size_t type = 0; type < profile->type_count; type++)
+        if (profile_values(profile, sample)[type])
+            return true;
+    return false;
+}
+
 static void write_samples(struct writer *writer)
 {
     const struct profile *profile = writer->profile;
@@ -67,6 +75,8 @@ static void write_samples(struct writer *writer)
     Pprof__Label labels[LABELS_PER_SAMPLE_LIMIT], *pointers[LABELS_PER_SAMPLE_LIMIT];
     for (size_t id = 1; id < profile->samples.count; id++) {
         struct sample sample = profile->samples.items[id];
+        if (!has_value(profile, id))
+            continue;
         locations.count = 0;
         for (uint32_t at = sample.stack; at; at = profile->stacks.items[at].callers)
             vec_push(&locations, profile->stacks.items[at].location);
@@ -81,6 +91,13 @@ static void write_samples(struct writer *writer)
         emit_entry(writer, samples, entry);
     }
     vec_free(&locations);
+}
+
+/* pprof takes the first mapping for the main program, so those two change places. */
+static uint32_t swapped(const struct profile *profile, uint32_t mapping)
+{
+    uint32_t main = profile->main_mapping ? profile->main_mapping : 1;
+    return mapping == main ? 1 : mapping == 1 ? main : mapping;
 }
 
 static void write_locations(struct writer *writer)
@@ -98,7 +115,7 @@ static void write_locations(struct writer *writer)
             pointers.items[i] = &lines.items[i];
         }
         Pprof__Location entry =
-            MESSAGE(location, id, from.mapping, from.address, from.line_count, pointers.items);
+            MESSAGE(location, id, swapped(profile, from.mapping), from.address, from.line_count, pointers.items);
         emit_entry(writer, locations, entry);
     }
     vec_free(&lines);
@@ -109,7 +126,7 @@ static void write_names(struct writer *writer)
 {
     const struct profile *profile = writer->profile;
     for (size_t id = 1; id < profile->mappings.count; id++) {
-        struct profile_mapping from = profile->mappings.items[id];
+        struct profile_mapping from = profile->mappings.items[swapped(profile, (uint32_t)id)];
         Pprof__Mapping entry =
             MESSAGE(mapping, id, from.start, from.limit, from.offset, from.file, from.build_id,
                     from.has_functions, from.has_lines, from.has_lines, from.has_lines);

@@ -202,8 +202,11 @@ void summary_write_files(const output_list *outputs, FILE *stream)
         AUTO_FREE char *path = text_printable(output->path, SIZE_MAX);
         const char *name = output->format->name;
         const char *quote = strpbrk(path, " $&;()<>|*?\"#") ? "'" : "";
-        const char *opener = !strcmp(name, "pprof") ? "go tool pprof -http=:"
+        const char *opener = !strcmp(name, "pprof") ? "bpfprof report"
                              : !strcmp(name, "html") || !strcmp(name, "svg") ? "xdg-open" : "less";
-        fprintf(stream, "Wrote    %s; open it with: %s %s%s%s\n", path, opener, quote, path, quote);
+        fprintf(stream, "Open     %s %s%s%s", opener, quote, path, quote);
+        if (strcmp(name, "pprof") == 0)
+            fprintf(stream, "   or: go tool pprof -http=: %s%s%s", quote, path, quote);
+        fputc('\n', stream);
     }
 }

@@ -2,6 +2,7 @@
 
 #include "output/calltree.h"
 #include "output/measure.h"
+#include "output/text_diff.h"
 
 #define TREE_LEAST_PERCENT 0.5
 #define TREE_INDENT_LIMIT 60
@@ -105,7 +106,10 @@ static void write_lines(const struct view *view, FILE *stream)
     }
     lines.count = count;
     vec_sort(&lines, compare_heat);
-    fprintf(stream, count ? "%19s  line\n" : "No sample has a line: build with -g, and record with --symbols lines.%.0s\n", "self");
+    if (count)
+        fprintf(stream, "%19s  line\n", "self");
+    else
+        fputs("No sample has a line: build with -g, and record with --symbols lines.\n", stream);
     int64_t total = measure_total(profile, view->type);
     for (size_t row = 0; row < count && (!view->row_limit || row < view->row_limit); row++) {
         struct function function = profile->functions.items[lines.items[row].line.function];
@@ -118,6 +122,10 @@ static void write_lines(const struct view *view, FILE *stream)
 
 void text_write(const struct view *view, FILE *stream)
 {
+    if (view->comparison) {
+        text_diff_write(view, stream);
+        return;
+    }
     write_heading(view, stream);
     if (view->text == TEXT_TREE)
         write_tree(view, stream);

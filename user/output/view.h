@@ -1,7 +1,7 @@
 /* What a writer is asked to show. */
 #pragma once
 
-#include "profile/profile.h"
+#include "output/comparison.h"
 
 #include <stdio.h>
 
@@ -12,6 +12,5 @@ struct view {
     const char *title;
     enum { TEXT_FUNCTIONS, TEXT_TREE, TEXT_LINES, TEXT_BRANCHES } text;
     size_t row_limit;         /* 0 is none */
-    struct profile *baseline; /* to compare with; may be NULL */
-    size_t baseline_type;
+    const struct comparison *comparison; /* that `profile` belongs to; may be NULL */
 };

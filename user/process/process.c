@@ -331,6 +331,9 @@ static void make_ready(struct process_view *view, struct mapping *mapping, const
     seek_file(view, mapping);
     struct object *object = mapping->object;
     mapping->bias = bias_of(mapping, object_image(object));
+    /* A container's mounts go when it ends, and its debug files with them. */
+    if (!root_is_ours(object->root))
+        object_debug_image(object);
     /* Some runtimes write their code into a memfd, to map it twice. */
     if (!object->image && object->was_reached && starts_with(object->path, "/memfd:")) {
         object_release(object);

@@ -23,7 +23,8 @@ struct profile_mapping {
     uint32_t file, build_id;
     uint64_t start, limit, offset;
     bool has_functions, has_lines;
-    struct object *object; /* held, while recording */
+    struct object *object; /* held, where the file is at hand */
+    uint64_t bias;         /* address - bias is that file's own address */
 };
 
 struct function {
@@ -81,9 +82,10 @@ struct profile {
 
     struct value_type types[VALUE_TYPE_LIMIT], period_type;
     size_t type_count;
-    uint32_t default_type;
+    uint32_t default_type, main_mapping;
     int64_t period;
     uint64_t start, duration; /* by the wall clock */
+    bool is_comparison;       /* then the call trees of its two types have the same nodes */
 };
 
 struct profile *profile_create(void);

@@ -160,10 +160,9 @@ static void count_sample(struct recorder *recorder, struct process *process,
         uint32_t labels = labels_of(recorder, recording, process, record);
         if (labels == LEFT_OUT)
             continue;
-        /* pprof takes the first mapping for the main program. */
         struct object *program = recorder->main_program ? recorder->main_program : process->program;
-        if (!recording->builder.mappings.count && program)
-            builder_mapping(&recording->builder, program);
+        if (!recording->profile->main_mapping && program)
+            recording->profile->main_mapping = builder_mapping(&recording->builder, program);
         uint32_t stack = builder_stack(&recording->builder, record, &recorder->unwound);
         int64_t *values = profile_sample(recording->profile, stack, labels);
         values[0]++;

@@ -213,7 +213,7 @@ void symbolize(struct profile *profile, const struct symbolizer *symbolizer)
     for (uint32_t id = 1; id < profile->locations.count; id++) {
         const struct location *location = &profile->locations.items[id];
         if (location->mapping && !location->line_count)
-            vec_push(&by_mapping[location->mapping], (struct query){location->address, id});
+            vec_push(&by_mapping[location->mapping], (struct query){location->address - profile->mappings.items[location->mapping].bias, id});
     }
     for (size_t id = 1; id < profile->mappings.count; id++) {
         name_mapping(&naming, &profile->mappings.items[id], &by_mapping[id]);
