@@ -80,6 +80,7 @@ static __always_inline void count(__u32 counter, __u64 amount)
 static __always_inline void *scratch_room(struct scratch *scratch, __u64 offset, __u64 size)
 {
     opaque(offset);
+    offset &= ~7ULL; /* it is aligned, but on sparc64 and riscv64 the verifier must see that */
     if (offset > settings.data_limit - size)
         return NULL;
     return scratch->data + offset;

@@ -40,9 +40,11 @@ __noinline int capture_registers(__u32 slot)
 {
     struct scratch *scratch = scratch_at(slot);
     struct task_struct *task = (void *)bpf_get_current_task();
+    /* Each pointer is tested, because on s390x the kernel can read address 0. */
+    struct mm_struct *memory = BPF_CORE_READ(task, mm);
     /* An exiting task has no mm; in execve the new one has no code yet, and the registers are old. */
     if (!scratch || BPF_CORE_READ(task, flags) & (PF_KTHREAD | PF_IO_WORKER) ||
-        !BPF_CORE_READ(task, mm, start_code))
+        !memory || !BPF_CORE_READ(memory, start_code))
         return false;
     void *saved = settings.has_task_pt_regs ? (void *)bpf_task_pt_regs(bpf_get_current_task_btf())
                                             : arch_task_pt_regs(task);
@@ -50,7 +52,7 @@ __noinline int capture_registers(__u32 slot)
         !arch_read_registers(&scratch->record, scratch->state.raw_registers))
         return false;
     scratch->record.flags |= SAMPLE_USER;
-    scratch->record.start_stack = BPF_CORE_READ(task, mm, start_stack);
+    scratch->record.start_stack = BPF_CORE_READ(memory, start_stack);
     return true;
 }
 

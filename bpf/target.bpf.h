@@ -16,7 +16,7 @@ __noinline int visible_id(__u64 task_address)
     struct task_struct *task = (void *)task_address;
     struct pid *pid = BPF_CORE_READ(task, thread_pid);
     __u32 deepest = BPF_CORE_READ(pid, level);
-    for (__u32 level = 0; level < PID_NAMESPACE_DEPTH && level <= deepest; level++) {
+    for (__u32 level = 0; pid && level < PID_NAMESPACE_DEPTH && level <= deepest; level++) {
         struct upid *upid = (void *)&pid->numbers[0] + level * bpf_core_type_size(struct upid);
         if (BPF_CORE_READ(upid, ns, ns.inum) == settings.pid_namespace)
             return BPF_CORE_READ(upid, nr);
@@ -52,10 +52,13 @@ static __always_inline void set_mark(__u32 pid, bool marked)
 __noinline int is_within_target_cgroup(__u64 cgroup_address)
 {
     struct cgroup *cgroup = (void *)cgroup_address;
+    if (settings.target_kind != TARGET_CGROUP)
+        return false;
     for (int depth = 0; depth < CGROUP_DEPTH && cgroup; depth++) {
         if (BPF_CORE_READ(cgroup, kn, id) == settings.cgroup_id)
             return true;
-        cgroup = BPF_CORE_READ(cgroup, self.parent, cgroup);
+        struct cgroup_subsys_state *parent = BPF_CORE_READ(cgroup, self.parent);
+        cgroup = parent ? BPF_CORE_READ(parent, cgroup) : NULL;
     }
     return false;
 }
@@ -64,6 +67,9 @@ __noinline int is_within_target_cgroup(__u64 cgroup_address)
 __noinline int is_in_target_cgroup(__u64 task_address)
 {
     struct task_struct *task = (void *)task_address;
+    /* A global function is verified even if nothing calls it, and the kernel may lack cgroups. */
+    if (settings.target_kind != TARGET_CGROUP)
+        return false;
     struct css_set *set = BPF_CORE_READ(task, cgroups);
     struct list_head *head = &set->cgrp_links, *node = head;
     for (int i = 0; i < CGROUP_HIERARCHIES; i++) {

@@ -14,8 +14,8 @@ class Stacks:
         counts = collections.Counter()
         for line in text.splitlines():
             stack, count = line.rsplit(" ", 1)
-            # Position-independent 32-bit x86 code calls these from anywhere.
-            name, _, frames = re.sub(r";__x86\.get_pc_thunk\.\w+", "", stack).partition(";")
+            # Position-independent code for 32-bit x86 and SPARC calls these from anywhere.
+            name, _, frames = re.sub(r";__\w+[._]get_pc_thunk\.\w+", "", stack).partition(";")
             if process in (None, name):
                 counts[frames] += int(count)
         return cls(counts)

@@ -13,6 +13,8 @@ static const struct subcommand {
      "bpfprof [OPTIONS] --cgroup PATH | -a    profile a cgroup, or everything\n"},
     {"top", COMMAND_TOP, run_top,
      "bpfprof top [OPTIONS] TARGET            the same, live in the terminal\n"},
+    {"agent", COMMAND_AGENT, run_agent,
+     "bpfprof agent [OPTIONS]                 profile everything, for ever; BPFPROF_DIR sets --dir, and so on\n"},
     {"report", COMMAND_REPORT, run_report,
      "bpfprof report [OPTIONS] FILE|DIR...    show, merge or convert profiles (needs no root)\n"},
     {"diff", COMMAND_DIFF, run_diff,

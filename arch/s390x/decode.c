@@ -60,6 +60,13 @@ static void describe(uint64_t word, struct instruction *to)
         add_effect(to, EFFECT_CLOBBER, bit_field(word, 20, 4), 0, 0);
 }
 
+/* larl %r1,SLOT; lg %r1,0(%r1); br %r1 */
+static bool ends_plt_entry(struct bytes code, size_t offset)
+{
+    return bytes_uint(code, offset - 12, 2) == 0xc010 &&
+           bytes_uint(code, offset - 6, 8) == 0xe3101000000407f1;
+}
+
 bool decode_s390x(struct bytes code, size_t offset, struct instruction *instruction)
 {
     static const uint8_t sizes[] = {2, 4, 4, 6};
@@ -71,5 +78,7 @@ bool decode_s390x(struct bytes code, size_t offset, struct instruction *instruct
         word |= bytes_uint(code, offset + at, 2) << (32 - at * 8);
     *instruction = (struct instruction){.size = size};
     describe(word, instruction);
+    if (ends_plt_entry(code, offset))
+        instruction->flow = FLOW_RETURN;
     return true;
 }

@@ -143,7 +143,7 @@ def test_host_tools_read_the_guest_s_file(boot, kernel):
 def test_s390x_names_the_back_chain_only_when_it_is_short(boot):
     guest = boot("s390x-6.12")
     assert "-mbackchain" in guest.log("short")
-    assert "-mbackchain" not in guest.log("fp") + guest.log("pie-bare")
+    assert "-mbackchain" not in guest.log("pie-chain") + guest.log("pie-bare")
     assert "past samples in batches" in guest.log("cycles") and "status 1" in guest.log("cycles")
 
 

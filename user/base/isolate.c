@@ -14,7 +14,7 @@
 
 #define OUTPUT_LIMIT (512 * MIB)
 
-static void limit_child(void)
+void limit_isolated_child(void)
 {
     AUTO_FREE char *status = read_text_file("/proc/self/status", NULL);
     const char *inherited_kib = status_field(status, "VmData");
@@ -36,7 +36,7 @@ struct isolated_result run_isolated(void (*work)(void *context, FILE *output), v
     if (child < 0)
         return result;
     if (child == 0) {
-        limit_child();
+        limit_isolated_child();
         FILE *output = fdopen(channel, "w");
         if (output)
             work(context, output);

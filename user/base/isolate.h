@@ -15,3 +15,5 @@ struct isolated_result {
 };
 
 struct isolated_result run_isolated(void (*work)(void *context, FILE *output), void *context);
+/* Sets the same limits in a child that was forked elsewhere. */
+void limit_isolated_child(void);

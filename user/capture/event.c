@@ -35,13 +35,13 @@ static const struct named_event {
     {"ref-cycles", "", HARDWARE(REF_CPU_CYCLES)},
 };
 
-static void set(struct event *event, uint32_t type, uint64_t config)
+static void set(struct sampled_event *event, uint32_t type, uint64_t config)
 {
     event->type = type;
     event->config = config;
 }
 
-static bool find_named(struct event *event)
+static bool find_named(struct sampled_event *event)
 {
     for (const struct named_event *named = named_events;
          named < named_events + ARRAY_SIZE(named_events); named++) {
@@ -55,7 +55,7 @@ static bool find_named(struct event *event)
 }
 
 /* Such as L1-dcache-load-misses. The lists are in the order of the kernel's numbers. */
-static bool find_cache(struct event *event)
+static bool find_cache(struct sampled_event *event)
 {
     static const char *const caches[] = {"L1-dcache", "L1-icache", "LLC", "dTLB",
                                          "iTLB",      "branch",    "node"};
@@ -73,7 +73,7 @@ static bool find_cache(struct event *event)
     return false;
 }
 
-static bool find_raw(struct event *event)
+static bool find_raw(struct sampled_event *event)
 {
     size_t digits = strspn(event->name + 1, "0123456789abcdefABCDEFx");
     if (event->name[0] != 'r' || !digits || event->name[1 + digits])
@@ -82,7 +82,7 @@ static bool find_raw(struct event *event)
     return true;
 }
 
-static bool find_tracepoint(struct event *event, struct error *error)
+static bool find_tracepoint(struct sampled_event *event, struct error *error)
 {
     static const char *const mounts[] = {"/sys/kernel/tracing", "/sys/kernel/debug/tracing"};
     const char *colon = strchr(event->name, ':');
@@ -103,7 +103,7 @@ static bool find_tracepoint(struct event *event, struct error *error)
                 mounts[0]);
 }
 
-static void take_modifiers(struct event *event)
+static void take_modifiers(struct sampled_event *event)
 {
     char *colon = strrchr(event->name, ':');
     if (!colon || colon[1 + strspn(colon + 1, "ukp")])
@@ -115,9 +115,9 @@ static void take_modifiers(struct event *event)
     *colon = '\0';
 }
 
-bool event_parse(const char *text, struct event *event, struct error *error)
+bool event_parse(const char *text, struct sampled_event *event, struct error *error)
 {
-    *event = (struct event){0};
+    *event = (struct sampled_event){0};
     snprintf(event->name, sizeof(event->name), "%s", text);
     take_modifiers(event);
     if (strchr(event->name, ':')) {
@@ -139,7 +139,7 @@ bool event_parse(const char *text, struct event *event, struct error *error)
     return true;
 }
 
-bool event_needs_pmu(const struct event *event)
+bool event_needs_pmu(const struct sampled_event *event)
 {
     return event->type != PERF_TYPE_SOFTWARE && event->type != PERF_TYPE_TRACEPOINT;
 }

@@ -5,7 +5,7 @@
 
 #include <stdint.h>
 
-struct event {
+struct sampled_event {
     char name[96];
     char sample_type[96]; /* in pprof */
     const char *unit;
@@ -17,5 +17,5 @@ struct event {
 };
 
 /* A software, hardware or cache event, "rNNN", or "subsystem:tracepoint"; then :u, :k or :p. */
-bool event_parse(const char *text, struct event *event, struct error *error);
-bool event_needs_pmu(const struct event *event);
+bool event_parse(const char *text, struct sampled_event *event, struct error *error);
+bool event_needs_pmu(const struct sampled_event *event);

@@ -13,7 +13,7 @@ struct capture_options {
     struct host_options host;
     enum target_kind target_kind;
     const char *cgroup_path;
-    struct event event;
+    struct sampled_event event;
     uint64_t frequency;
     uint64_t period; /* if not 0, it counts instead of the frequency */
     uint64_t stack_size;

@@ -16,7 +16,7 @@ uint64_t trigger_period(const struct capture_options *options)
 
 int trigger_open(const struct capture_options *options, int cpu, int program_fd)
 {
-    const struct event *event = &options->event;
+    const struct sampled_event *event = &options->event;
     uint64_t period = trigger_period(options);
     struct perf_event_attr attributes = {
         .type = event->type,

@@ -8,3 +8,4 @@ int run_check(struct options *options);
 int run_top(struct options *options);
 int run_report(struct options *options);
 int run_diff(struct options *options);
+int run_agent(struct options *options);

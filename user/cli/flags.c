@@ -1,5 +1,6 @@
 #include "cli/flags.h"
 
+#include "base/text.h"
 #include "base/units.h"
 
 static bool read_switch(const char *text, void *field)
@@ -123,6 +124,53 @@ static bool read_label(const char *text, void *field)
     return selection_add_label(field, text);
 }
 
+static bool read_size(const char *text, void *field)
+{
+    return parse_size(text, field) && *(uint64_t *)field >= KIB;
+}
+
+static bool read_interval(const char *text, void *field)
+{
+    return parse_duration(text, field) && *(uint64_t *)field >= NS_PER_SECOND / 10 &&
+           *(uint64_t *)field <= 600 * NS_PER_SECOND;
+}
+
+static bool read_list(const char *text, void *field)
+{
+    AUTO_FREE char *copy = xstrdup(text);
+    for (char *rest = copy, *word; (word = strsep(&rest, ", \t\r\n"));)
+        if (*word)
+            vec_push((text_list *)field, xstrdup(word));
+    return true;
+}
+
+/* Pyroscope and Prometheus take only such keys. */
+static bool read_added_labels(const char *text, void *field)
+{
+    AUTO_FREE char *copy = xstrdup(text);
+    for (char *rest = copy, *pair; (pair = strsep(&rest, ","));) {
+        pair += strspn(pair, " ");
+        size_t length = strspn(pair, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789");
+        if (pair[length] != '=' || strchr("0123456789_", pair[0]) || !selection_add_label(field, pair))
+            return false;
+    }
+    return true;
+}
+
+static bool read_address(const char *text, void *field)
+{
+    const char *colon = strrchr(text, ':');
+    uint64_t port;
+    return read_text(text, field) &&
+           (strcmp(text, "off") == 0 || (colon && parse_count(colon + 1, &port) && port <= UINT16_MAX &&
+                                         (text[0] != '[' || colon[-1] == ']')));
+}
+
+static bool read_header_value(const char *text, void *field)
+{
+    return read_text(text, field) && text_is_printable(text, strlen(text));
+}
+
 #define AT(field) offsetof(struct options, field)
 #define TARGETED (COMMAND_RECORD | COMMAND_TOP)
 #define SAMPLING (TARGETED | COMMAND_AGENT)
@@ -188,6 +236,50 @@ const struct flag flags[] = {
      "duration, total or none", read_normalization, AT(normalization)},
     {"fail-above", 0, COMMAND_DIFF, "PERCENT", "exit 1 if a function really grew by more of the whole",
      "a percentage, such as 5 or 2.5%", read_percent, AT(fail_above)},
+    {"dir", 0, COMMAND_AGENT, "DIR", "keep the profiles in this folder",
+     "a folder", read_text, AT(agent.folder)},
+    {"interval", 0, COMMAND_AGENT, "TIME", "the length of each profile (10s)",
+     "a time from 100ms to 10m", read_interval, AT(agent.interval)},
+    {"retain", 0, COMMAND_AGENT, "TIME", "delete profiles older than this (7d)",
+     A_DURATION, read_duration, AT(agent.retain)},
+    {"retain-size", 0, COMMAND_AGENT, "SIZE", "delete the oldest beyond this total (1G)",
+     "a size, such as 500M", read_size, AT(agent.retain_size)},
+    {"listen", 0, COMMAND_AGENT, "HOST:PORT", "the HTTP server, or off (127.0.0.1:7171)",
+     "HOST:PORT, such as 127.0.0.1:7171 or :7171, or off", read_address, AT(agent.listen)},
+    {"token-file", 0, COMMAND_AGENT, "FILE", "the bearer token that requests must carry",
+     "a path", read_text, AT(agent.token_file)},
+    {"tls-cert", 0, COMMAND_AGENT, "FILE", "serve HTTPS with this PEM certificate",
+     "a path", read_text, AT(agent.certificate_file)},
+    {"tls-key", 0, COMMAND_AGENT, "FILE", "and this key",
+     "a path", read_text, AT(agent.key_file)},
+    {"max-seconds", 0, COMMAND_AGENT, "TIME", "the longest profile that a request may ask for (300)",
+     A_DURATION, read_duration, AT(agent.seconds_limit)},
+    {"push", 0, COMMAND_AGENT, "URL", "a Pyroscope server",
+     "a URL, such as http://pyroscope:4040", read_text, AT(agent.push_url)},
+    {"push-token-file", 0, COMMAND_AGENT, "FILE", "its bearer token",
+     "a path", read_text, AT(agent.push_token_file)},
+    {"push-basic-file", 0, COMMAND_AGENT, "FILE", "or USER:PASSWORD for it",
+     "a path", read_text, AT(agent.push_basic_file)},
+    {"push-ca-file", 0, COMMAND_AGENT, "FILE", "the CA of its certificate (the system's)",
+     "a path", read_text, AT(agent.push_ca_file)},
+    {"push-tenant", 0, COMMAND_AGENT, "NAME", "sent as X-Scope-OrgID",
+     "a name on one line", read_header_value, AT(agent.tenant)},
+    {"push-queue", 0, COMMAND_AGENT, "SIZE", "the most that waits for the server (32M)",
+     "a size, such as 64M", read_size, AT(agent.queue_size)},
+    {"label", 0, COMMAND_AGENT, "KEY=VALUE", "add this label to every sample; may repeat",
+     "KEY=VALUE with a key of letters, digits and _, such as region=eu", read_added_labels, AT(agent.added)},
+    {"node", 0, COMMAND_AGENT, "NAME", "this node's name in Kubernetes (the host's name)",
+     "a name", read_text, AT(agent.node)},
+    {"pod-labels", 0, COMMAND_AGENT, "KEY,...", "labels of the pod to add to its samples",
+     "keys", read_list, AT(agent.pod_labels)},
+    {"namespaces", 0, COMMAND_AGENT, "NAME,...", "only these namespaces; * and ? match",
+     "names", read_list, AT(agent.namespaces)},
+    {"exclude-namespaces", 0, COMMAND_AGENT, "NAME,...", "not these namespaces",
+     "names", read_list, AT(agent.skipped_namespaces)},
+    {"pods", 0, COMMAND_AGENT, "NAME,...", "only these pods",
+     "names", read_list, AT(agent.pods)},
+    {"exclude-pods", 0, COMMAND_AGENT, "NAME,...", "not these pods",
+     "names", read_list, AT(agent.skipped_pods)},
     {"quiet", 'q', COMMAND_RECORD, NULL, "no progress line and no summary",
      NULL, read_switch, AT(is_quiet)},
     {"help", 'h', ~0U, NULL, "this text", NULL, read_switch, AT(wants_help)},

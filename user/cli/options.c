@@ -4,6 +4,7 @@
 #include "base/units.h"
 #include "cli/flags.h"
 
+#include <ctype.h>
 #include <getopt.h>
 
 #define FLAG_LIMIT 96
@@ -57,6 +58,47 @@ static bool read_flags(struct options *options, int argc, char **argv, struct er
     return true;
 }
 
+/* BPFPROF_RETAIN_SIZE stands for --retain-size. The flags are read later, and so they win. */
+static bool read_environment(struct options *options, struct error *error)
+{
+    for (const struct flag *flag = flags; flag->name; flag++) {
+        AUTO_FREE char *name = xasprintf("BPFPROF_%s", flag->name);
+        for (char *letter = name; *letter; letter++)
+            *letter = *letter == '-' ? '_' : (char)toupper(*letter);
+        const char *text = flag->commands & COMMAND_AGENT && flag->commands != ~0U ? getenv(name) : NULL;
+        if (!text || !*text || (!flag->value && (!strcmp(text, "0") || !strcasecmp(text, "false"))))
+            continue;
+        if (!flag->read(text, (char *)options + flag->offset))
+            return fail(error, "'%s' is wrong for %s; give %s", text, name, flag->expected);
+    }
+    return true;
+}
+
+static void set_agent_defaults(struct options *options)
+{
+    static char host[256];
+    gethostname(host, sizeof(host) - 1);
+    options->agent = (struct agent_options){
+        .interval = 10 * NS_PER_SECOND, .retain = 7 * (86400 * NS_PER_SECOND), .retain_size = GIB,
+        .listen = "127.0.0.1:7171", .seconds_limit = 300 * NS_PER_SECOND, .queue_size = 32 * MIB, .node = host,
+    };
+    options->capture.target_kind = TARGET_ALL;
+}
+
+static bool settle_agent(struct options *options, struct error *error)
+{
+    const struct agent_options *agent = &options->agent;
+    if (options->arguments[0])
+        return fail(error, "the agent takes no argument; leave out '%s'", options->arguments[0]);
+    if (!agent->certificate_file != !agent->key_file)
+        return fail(error, "TLS needs both files; give --tls-cert and --tls-key");
+    if (agent->push_token_file && agent->push_basic_file)
+        return fail(error, "too many credentials; give --push-token-file or --push-basic-file");
+    if (!agent->folder && !agent->push_url && !strchr(agent->listen, ':'))
+        return fail(error, "the profiles would go nowhere; give --dir, --push or --listen");
+    return true;
+}
+
 static bool settle_target(struct options *options, struct error *error)
 {
     struct capture_options *capture = &options->capture;
@@ -89,7 +131,7 @@ static bool settle_sampling(struct options *options, struct error *error)
     if (capture->event.is_clock && capture->period && capture->period < 10 * NS_PER_US)
         return fail(error, "the period of cpu-clock is in nanoseconds; give 10000 or more, or use -F");
     if (!capture->frequency)
-        capture->frequency = capture->target_kind == TARGET_PROCESSES ? 999 : 99;
+        capture->frequency = options->command == COMMAND_AGENT ? 19 : capture->target_kind == TARGET_PROCESSES ? 999 : 99;
     if (!capture->stack_size)
         capture->stack_size = options->unwind == UNWIND_FP ? CHAIN_STACK_SIZE : DEFAULT_STACK_SIZE;
     capture->walk_chain = options->unwind != UNWIND_DWARF || arch_host()->chain.is_mandatory;
@@ -145,13 +187,17 @@ bool options_parse(struct options *options, enum command command, int argc, char
     *options = (struct options){.command = command, .started = monotonic_ns(), .row_limit = 40, .fail_above = -1};
     if (command & (COMMAND_TOP | COMMAND_AGENT))
         options->symbols = SYMBOLS_NAMES;
-    if (!read_flags(options, argc, argv, error))
+    if (command == COMMAND_AGENT)
+        set_agent_defaults(options);
+    if ((command == COMMAND_AGENT && !read_environment(options, error)) || !read_flags(options, argc, argv, error))
         return false;
     if (options->wants_help || options->wants_version)
         return true;
     if (command == COMMAND_CHECK)
         return options->arguments[0] ? fail(error, "check takes no argument; leave out '%s'", options->arguments[0])
                                      : settle_sampling(options, error);
+    if (command == COMMAND_AGENT)
+        return settle_agent(options, error) && settle_sampling(options, error);
     if (command & (COMMAND_REPORT | COMMAND_DIFF))
         return settle_inputs(options, error) && settle_outputs(options, error);
     return settle_target(options, error) && settle_sampling(options, error) &&
@@ -163,4 +209,12 @@ void options_free(struct options *options)
     vec_free(&options->pids);
     vec_free(&options->outputs);
     selection_free(&options->selection);
+    struct agent_options *agent = &options->agent;
+    selection_free(&agent->added);
+    text_list *lists[] = {&agent->pod_labels, &agent->namespaces, &agent->skipped_namespaces, &agent->pods, &agent->skipped_pods};
+    for (size_t i = 0; i < ARRAY_SIZE(lists); i++) {
+        vec_foreach(word, lists[i])
+            free(*word);
+        vec_free(lists[i]);
+    }
 }

@@ -1,7 +1,7 @@
 /* The command line of every command. */
 #pragma once
 
-#include "input/selection.h"
+#include "agent/options.h"
 #include "output/format.h"
 #include "symbolize/symbolize.h"
 
@@ -35,6 +35,8 @@ struct options {
     output_list outputs;
     const struct format *format;
     const char *stats_path;
+
+    struct agent_options agent;
 
     struct selection selection;
     const char *sample_type, *debug_folder;

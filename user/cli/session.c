@@ -11,12 +11,12 @@
 
 enum { WATCH_BUFFERS, WATCH_SIGNALS, WATCH_INPUT, WATCH_TARGETS };
 
-void drop_privileges(void)
+void drop_privileges(bool gives_files_away)
 {
     /* To open events on a CPU that comes online, read targets, and put files in a user's folder. */
     static const unsigned needed[] = {CAP_BPF, CAP_PERFMON, CAP_SYS_PTRACE, CAP_CHECKPOINT_RESTORE,
                                       CAP_DAC_READ_SEARCH, CAP_DAC_OVERRIDE, CAP_FOWNER, CAP_KILL};
-    uint64_t kept = CAPABILITY_BIT(CAP_SYSLOG);
+    uint64_t kept = CAPABILITY_BIT(CAP_SYSLOG) | (gives_files_away ? CAPABILITY_BIT(CAP_CHOWN) : 0);
     for (size_t i = 0; i < ARRAY_SIZE(needed); i++)
         kept |= CAPABILITY_BIT(needed[i]);
     if (!has_capability(CAP_BPF) || !has_capability(CAP_PERFMON) ||
@@ -75,7 +75,7 @@ bool session_open(struct session *session, const struct options *options, struct
     session->recorder = recorder_create(&options->capture, options->unwind, error);
     if (!session->recorder)
         return false;
-    drop_privileges();
+    drop_privileges(false);
     session->watched.items[WATCH_BUFFERS].fd = session->recorder->capture->wake_fd;
     vec_foreach(pid, &options->pids)
         recorder_add_process(session->recorder, *pid);

@@ -34,4 +34,4 @@ struct profile *session_stop(struct session *session);
 int session_close(struct session *session);
 
 /* Gives up what sampling no longer needs once it is attached. */
-void drop_privileges(void);
+void drop_privileges(bool gives_files_away);

@@ -153,6 +153,11 @@ static void read_locations(struct reader *reader)
     }
 }
 
+static bool is_id(const char *key)
+{
+    return !strcmp(key, "pid") || !strcmp(key, "tid") || !strcmp(key, "container_id") || !strcmp(key, "pod_uid");
+}
+
 static void read_sample(struct reader *reader, const Pprof__Sample *entry,
                         const struct selection *selection)
 {
@@ -174,8 +179,11 @@ static void read_sample(struct reader *reader, const Pprof__Sample *entry,
     for (size_t i = entry->n_locations; i--;)
         stack = profile_stack(into, stack, id_of(reader, &reader->locations, entry->locations[i],
                                                  "it refers to a location that it lacks"));
-    int64_t *values = profile_sample(
-        into, stack, selection->drops_labels ? 0 : profile_labels(into, labels, entry->n_labels));
+    size_t kept = 0;
+    for (size_t i = 0; i < entry->n_labels && !selection->drops_labels; i++)
+        if (!selection->drops_ids || !is_id(profile_text(into, labels[i].key)))
+            labels[kept++] = labels[i];
+    int64_t *values = profile_sample(into, stack, profile_labels(into, labels, kept));
     for (size_t i = 0; i < into->type_count; i++)
         values[i] = add_values(values[i], entry->values[i]);
 }

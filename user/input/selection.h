@@ -14,7 +14,7 @@ struct selection {
     VEC(struct label_test) labels; /* values for one key are alternatives */
     uint64_t since, until;         /* by the wall clock; 0 is no bound */
     regex_t *focus, *ignore;
-    bool drops_labels;
+    bool drops_labels, drops_ids; /* the second: only pid, tid and the ids of containers and pods */
 };
 
 /* Reads "KEY=VALUE". */

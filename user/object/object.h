@@ -44,6 +44,7 @@ struct object {
     bool debug_frame_was_sought, is_go;
     struct go_table go;
     struct map sites, rules;
+    size_t sites_at_trim;
 };
 
 struct object *object_create(const char *path);

@@ -5,23 +5,6 @@
 
 #include <math.h>
 
-static uint32_t copy_string(struct profile *to, const struct profile *from, uint32_t string)
-{
-    return profile_string(to, profile_text(from, string));
-}
-
-static uint32_t copy_labels(struct profile *to, const struct profile *from, uint32_t labels)
-{
-    struct label copies[LABELS_PER_SAMPLE_LIMIT];
-    struct label_set set = from->label_sets.items[labels];
-    for (uint32_t i = 0; i < set.count; i++) {
-        struct label label = from->labels.items[set.first + i];
-        copies[i] = (struct label){copy_string(to, from, label.key), copy_string(to, from, label.text),
-                                   label.number};
-    }
-    return profile_labels(to, copies, set.count);
-}
-
 /* Addresses and lines differ between two builds, so only the names carry over. */
 static void add_side(struct profile *both, struct profile *from, size_t type, enum side side)
 {
@@ -42,7 +25,7 @@ static void add_side(struct profile *both, struct profile *from, size_t type, en
         if (!profile_values(from, id)[type])
             continue;
         int64_t *values = profile_sample(both, stacks[tree.node_of_sample[id]],
-                                         copy_labels(both, from, from->samples.items[id].labels));
+                                         profile_copy_labels(both, from, from->samples.items[id].labels));
         values[side] = add_values(values[side], profile_values(from, id)[type]);
     }
 }

@@ -8,9 +8,11 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <sys/mman.h>
 
 #define RESCAN_PAUSE (NS_PER_SECOND / 4)
 #define FULL_SWEEP_EVERY 16
+#define SITE_LIMIT 200000
 #define DELETED " (deleted)"
 
 static void forget_program(struct process *process)
@@ -128,9 +130,10 @@ static void apply_fork(struct processes *processes, const struct change *change)
 {
     struct process *child = create(processes, change->pid);
     const struct process *parent = map_get(&processes->by_pid, (uint64_t)change->parent);
-    child->parent = change->parent;
+    child->ancestors[0] = change->parent;
     if (!parent)
         return;
+    memcpy(child->ancestors + 1, parent->ancestors, sizeof(child->ancestors) - sizeof(pid_t));
     child->root = root_hold(parent->root);
     child->program = object_hold(parent->program);
     child->is_known = parent->is_known;
@@ -174,11 +177,8 @@ static void find_root(struct process_view *view)
     process->has_own_root = true;
     struct root *root = root_of_task(view->task);
     /* It has ended. Its nearest living ancestor most likely shares its root. */
-    const struct process *heir = process;
-    for (int step = 0; !root && !process->root && heir && heir->parent && step < 8; step++) {
-        root = root_of_task(heir->parent);
-        heir = map_get(&view->processes->by_pid, (uint64_t)heir->parent);
-    }
+    for (size_t i = 0; !root && !process->root && i < ARRAY_SIZE(process->ancestors) && process->ancestors[i]; i++)
+        root = root_of_task(process->ancestors[i]);
     if (root) {
         root_release(process->root);
         process->root = root;
@@ -239,7 +239,7 @@ static bool rescan(struct process_view *view)
         return false;
     process->scanned_at = now;
     /* A child that has gone since its fork left the same address space in its parent. */
-    return scan(view, view->task) || (!process->is_known && scan(view, process->parent));
+    return scan(view, view->task) || (!process->is_known && scan(view, process->ancestors[0]));
 }
 
 struct process *processes_attach(struct processes *processes, pid_t pid)
@@ -293,6 +293,20 @@ void processes_sweep(struct processes *processes)
         destroy(*process);
     }
     vec_free(&ended);
+}
+
+void processes_trim(struct processes *processes)
+{
+    size_t sites = 0, cursor = 0;
+    for (struct object *object; (object = map_next(&processes->objects, &cursor));) {
+        sites += object->sites.count;
+        if (sites > SITE_LIMIT && object->image)
+            object_forget_sites(object);
+        /* The pages stay in the page cache, but no longer count as ours. */
+        if (object->image && object->image->fd >= 0 && object->sites.count != object->sites_at_trim)
+            madvise((void *)object->image->file.data, object->image->file.size, MADV_DONTNEED);
+        object->sites_at_trim = object->sites.count;
+    }
 }
 
 static void share_vdso(struct process_view *view, struct mapping *mapping, const struct arch *arch)

@@ -7,7 +7,8 @@
 
 struct process {
     uint64_t serial; /* unlike the PID, never used again; new with each exec */
-    pid_t pid, parent;
+    pid_t pid;
+    pid_t ancestors[4]; /* the parent first, as far as their forks were seen */
     struct mappings mappings;
     bool is_known;        /* the mappings are all there */
     uint64_t start_stack; /* of the address space that they belong to; 0 until a sample tells */
@@ -35,6 +36,8 @@ struct process *processes_attach(struct processes *processes, pid_t pid);
 void processes_note_exec(struct processes *processes, pid_t pid);
 /* Forgets those that have ended. Call it after each drain. */
 void processes_sweep(struct processes *processes);
+/* Drops what is cached about large programs, once it is too much. For between two samples. */
+void processes_trim(struct processes *processes);
 struct process *processes_get(struct processes *processes, pid_t pid);
 
 /* A process, seen through one of its sampled threads. */

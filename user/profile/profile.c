@@ -198,6 +198,19 @@ uint32_t profile_labels(struct profile *profile, const struct label *labels, siz
                  (struct label_set){(uint32_t)(profile->labels.count - count), (uint32_t)count});
 }
 
+uint32_t profile_copy_labels(struct profile *to, const struct profile *from, uint32_t labels)
+{
+    struct label copies[LABELS_PER_SAMPLE_LIMIT];
+    struct label_set set = from->label_sets.items[labels];
+    for (uint32_t i = 0; i < set.count; i++) {
+        struct label label = from->labels.items[set.first + i];
+        copies[i] = (struct label){profile_string(to, profile_text(from, label.key)),
+                                   profile_string(to, profile_text(from, label.text)), label.number,
+                                   profile_string(to, profile_text(from, label.unit))};
+    }
+    return profile_labels(to, copies, set.count);
+}
+
 static uint32_t intern_sample(struct profile *profile, uint32_t stack, uint32_t labels)
 {
     uint64_t hash = hash_mix(0, (uint64_t)stack << 32 | labels);

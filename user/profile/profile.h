@@ -116,6 +116,7 @@ uint32_t profile_named_location(struct profile *profile, uint32_t mapping, uint6
                                 const char *name);
 uint32_t profile_stack(struct profile *profile, uint32_t callers, uint32_t location);
 uint32_t profile_labels(struct profile *profile, const struct label *labels, size_t count);
+uint32_t profile_copy_labels(struct profile *to, const struct profile *from, uint32_t labels);
 /* The values of that sample, which start at 0. Valid until the next call. */
 int64_t *profile_sample(struct profile *profile, uint32_t stack, uint32_t labels);
 

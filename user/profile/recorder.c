@@ -4,8 +4,6 @@
 
 #include <sys/resource.h>
 
-#define LEFT_OUT UINT32_MAX
-
 /* Each mapped file is held open, so that it can be read after it was deleted. */
 static void raise_file_limit(void)
 {
@@ -61,7 +59,7 @@ void recorder_add_process(struct recorder *recorder, pid_t pid)
 void recorder_add_launcher(struct recorder *recorder, pid_t pid)
 {
     program_add_target(&recorder->capture->program, pid);
-    processes_get(&recorder->processes, pid)->parent = getpid();
+    processes_get(&recorder->processes, pid)->ancestors[0] = getpid();
     recorder->launcher = pid;
 }
 
@@ -98,14 +96,8 @@ static uint32_t make_labels(struct recorder *recorder, struct profile *profile,
                             struct process *process, const struct sample_record *record)
 {
     struct label labels[LABELS_PER_SAMPLE_LIMIT];
-    size_t count = 0;
     const struct labeller *labeller = &recorder->labeller;
-    if (labeller->label) {
-        int added = labeller->label(labeller->context, profile, process, labels, ARRAY_SIZE(labels) - 8);
-        if (added < 0)
-            return LEFT_OUT;
-        count = (size_t)added;
-    }
+    size_t count = labeller->label ? labeller->label(labeller->context, profile, process, labels) : 0;
     /* A name can be set to nothing, which pprof would take for the number 0. */
     const char *process_name = record->process_name[0] ? record->process_name : "[unnamed]";
     const char *thread_name = record->thread_name[0] ? record->thread_name : "[unnamed]";
@@ -154,12 +146,9 @@ static struct process *unwind_sample(struct recorder *recorder, const struct sam
 static void count_sample(struct recorder *recorder, struct process *process,
                          const struct sample_record *record)
 {
-    bool was_written = false;
     vec_foreach(each, &recorder->recordings) {
         struct recording *recording = *each;
         uint32_t labels = labels_of(recorder, recording, process, record);
-        if (labels == LEFT_OUT)
-            continue;
         struct object *program = recorder->main_program ? recorder->main_program : process->program;
         if (!recording->profile->main_mapping && program)
             recording->profile->main_mapping = builder_mapping(&recording->builder, program);
@@ -167,11 +156,9 @@ static void count_sample(struct recorder *recorder, struct process *process,
         int64_t *values = profile_sample(recording->profile, stack, labels);
         values[0]++;
         values[1] += (int64_t)record->weight;
-        was_written = true;
     }
-    recorder->counters.left_out += !was_written;
-    recorder->counters.written += was_written;
-    recorder->counters.stops[recorder->unwound.stop] += was_written;
+    recorder->counters.written++;
+    recorder->counters.stops[recorder->unwound.stop]++;
 }
 
 /* An exec, or the return from a signal handler, leaves a system call on another stack. */

@@ -14,7 +14,7 @@
 struct counters {
     uint64_t taken, written;
     uint64_t lost_ring_full;
-    uint64_t left_out; /* by a filter, or as the launcher's own */
+    uint64_t left_out; /* bpfprof's own, in the child that is about to start the command */
     uint64_t lost_changes;
     uint64_t stops[STOP_REASON_COUNT];
     uint64_t bytes, bpf_ns;
@@ -30,9 +30,8 @@ struct recording {
 
 struct labeller {
     void *context;
-    /* Adds up to `room` labels. Returns their number, or -1 to leave the process out. */
-    int (*label)(void *context, struct profile *profile, struct process *process,
-                 struct label *labels, size_t room);
+    /* Gives a few more labels, and returns their number. */
+    size_t (*label)(void *context, struct profile *profile, struct process *process, struct label *labels);
 };
 
 struct recorder {
