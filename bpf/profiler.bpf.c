@@ -1,10 +1,18 @@
 /* The programs that bpfprof attaches. */
-#include "bpf/sample.bpf.h"
+#include "bpf/wait.bpf.h"
 
 /* The kernel offers the helpers that read memory only to programs with a GPL-compatible licence. */
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
 
-static __always_inline void take_sample(void *context, __u64 weight)
+static __always_inline void capture_branches(void *context, struct scratch *scratch)
+{
+    void *room = scratch_room(scratch, scratch->state.used, RECORD_BRANCH_BYTES);
+    long bytes = room ? bpf_read_branch_records(context, room, RECORD_BRANCH_BYTES, 0) : 0;
+    scratch->record.branch_bytes = bytes > 0 ? bytes : 0;
+    scratch->state.used += scratch->record.branch_bytes;
+}
+
+static __always_inline void take_sample(void *context, __u64 weight, bool reads_branches)
 {
     struct scratch *scratch = begin_record(SLOT_EVENT, RECORD_SAMPLE);
     if (!scratch)
@@ -21,6 +29,8 @@ static __always_inline void take_sample(void *context, __u64 weight)
         if (!bpf_map_update_elem(&owed_halves, &thread, &since, 0))
             record->flags |= SAMPLE_AWAITS_USER_HALF;
     }
+    if (reads_branches)
+        capture_branches(context, scratch);
     if (!send_record(scratch))
         count(COUNTER_RING_FULL, 1);
 }
@@ -28,7 +38,7 @@ static __always_inline void take_sample(void *context, __u64 weight)
 SEC("perf_event")
 int on_sample(struct bpf_perf_event_data *context)
 {
-    take_sample(context, settings.weight ? settings.weight : context->sample_period);
+    take_sample(context, settings.weight ? settings.weight : context->sample_period, settings.reads_branches);
     return 0;
 }
 
@@ -37,7 +47,7 @@ SEC("tracepoint")
 int on_tracepoint(void *context)
 {
     if (bpf_get_prandom_u32() % settings.weight == 0)
-        take_sample(context, settings.weight);
+        take_sample(context, settings.weight, false);
     return 1;
 }
 
@@ -53,6 +63,21 @@ int on_system_call_exit(void *context)
         capture_user_half(context, SLOT_SYSTEM_CALL, scratch);
         send_record(scratch);
     }
+    return 0;
+}
+
+SEC("raw_tp/sched_switch")
+int on_switch(struct bpf_raw_tracepoint_args *context)
+{
+    end_wait(context->args[2]);
+    begin_wait(context, (void *)context->args[1], context->args[0]);
+    return 0;
+}
+
+SEC("raw_tp/sched_wakeup")
+int on_wakeup(struct bpf_raw_tracepoint_args *context)
+{
+    note_wakeup(context->args[0]);
     return 0;
 }
 

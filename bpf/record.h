@@ -4,6 +4,7 @@
 #define RECORD_REGISTERS 33 /* in DWARF numbering; arch/arch.h names the exceptions */
 #define RECORD_KERNEL_FRAMES 127
 #define RECORD_CHAIN_LINKS 4096
+#define RECORD_BRANCH_BYTES (64 * 24)
 #define RECORD_CODE_BYTES 48
 #define RECORD_NAME_BYTES 16
 
@@ -14,6 +15,8 @@
 enum record_kind {
     RECORD_SAMPLE,
     RECORD_USER_HALF, /* as a sample, for those of its thread that await one */
+    RECORD_WAIT_BEGIN, /* as a sample; its weight is the number of waits that it stands for */
+    RECORD_WAIT_END,
     RECORD_EXEC, /* only a header: a target has started a program, whose files can be opened now */
 };
 
@@ -25,6 +28,7 @@ enum sample_flag {
     SAMPLE_USER_UNREADABLE = 1 << 4, /* the kernel lets nothing of the user half be read here */
     SAMPLE_IN_SYSTEM_CALL = 1 << 5, /* told only where that can be so */
     SAMPLE_AWAITS_USER_HALF = 1 << 6,
+    SAMPLE_RUNNABLE = 1 << 7, /* the wait is for a CPU from its start */
 };
 
 struct record_header {
@@ -50,7 +54,7 @@ struct stack_span {
     __u64 address, size;
 };
 
-/* Followed by the kernel frames (leaf first), the chain links, and the stack spans. */
+/* Followed by the kernel frames (leaf first), the chain links, the stack spans, and the branches. */
 struct sample_record {
     struct record_header header;
     __u32 tid;
@@ -58,6 +62,8 @@ struct sample_record {
     __u64 weight;
     __u64 start_stack; /* differs with each exec, so it tells address spaces apart */
     __u64 stack_top;
+    __u64 wait_key;
+    __u64 branch_bytes;
     __u64 chain_end; /* the frame that the last link points to */
     __u32 kernel_frames;
     __u32 chain_links;
@@ -71,6 +77,12 @@ struct sample_record {
     struct go_state go;
 };
 
+struct wait_end_record {
+    struct record_header header;
+    __u64 began_at, woken_at;
+    __u32 tid, unused;
+};
+
 /* Copies besides the main one: a second stack, and the frames at the end of the chain. */
 #define SECOND_STACK_BYTES (64 << 10)
 #define ROOT_FRAMES_BYTES 1024
@@ -78,4 +90,4 @@ struct sample_record {
 /* The most that follows a sample_record when the copy is bounded by `stack_size`. */
 #define RECORD_DATA_LIMIT(stack_size)                                                              \
     (RECORD_KERNEL_FRAMES * 8 + RECORD_CHAIN_LINKS * 16 + (stack_size) + (stack_size) / 128 +      \
-     SECOND_STACK_BYTES + ROOT_FRAMES_BYTES + 2 * COPY_UNIT)
+     SECOND_STACK_BYTES + ROOT_FRAMES_BYTES + RECORD_BRANCH_BYTES + 2 * COPY_UNIT)

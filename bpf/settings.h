@@ -19,6 +19,9 @@ struct settings {
     __u64 weight;
     __u64 cgroup_id;
     __u64 wakeup_bytes;
+    __u64 wait_budget;  /* waits to follow in one window, for each thread */
+    __u32 window_shift; /* a window is 2 to this power of jiffies */
+    __u32 reads_branches;
     __u32 target_kind;
     __u32 cgroup_hierarchy; /* 0 is cgroup v2 */
     __u32 pid_namespace;    /* its inode number */
@@ -35,6 +38,8 @@ struct settings {
 enum counter {
     COUNTER_TAKEN,
     COUNTER_RING_FULL,
+    COUNTER_TOO_MANY_WAITS,
+    COUNTER_WAIT_ENDS_LOST,
     COUNTER_BPF_NS,
     COUNTER_COUNT,
 };

@@ -27,6 +27,9 @@ def plan_shapes(guest):
         guest.record(name, *RATE, "--", "/" + name, 150, *SHAPES)
     guest.record("fp", *RATE, "--unwind", "fp", "--", "/pie-chain", 400, *CHAIN_SHAPES)
     guest.record("short", *RATE, "--unwind", "fp", "--", "/pie-bare", 200, "beyond")
+    guest.record("calls", *RATE, "--", "/static-bare", 600, "syscalls")
+    guest.record("waits", "--off-cpu", "--", "/waits", "sleeps", 3)
+    guest.add_workload("waits.c", "-static", "/waits")
     guest.step("check", "/bpfprof", "check")
     guest.step("cycles", "/bpfprof", "-e", "cycles", "--", "/pie-bare")
 
@@ -124,8 +127,10 @@ def test_frame_chain_mode(boot, kernel):
 
 @pytest.mark.parametrize("kernel", KERNELS)
 def test_system_calls_have_both_halves(boot, kernel):
-    stacks = stacks_of(boot(kernel), "pie-bare").having(r"sys_getppid\w*_\[k\]")
-    stacks.user_halves().expect(shapes.START + "main;shape_syscalls;syscall", 0.9, least=1)
+    stacks = stacks_of(boot(kernel), "calls").having(r"_\[k\]$")
+    in_call = shapes.START + r"main;shape_syscalls;syscall(;[^;]+_\[k\])+"
+    stacks.having(r";syscall;|getppid").expect(in_call, 0.95, least=5)
+    stacks.expect_whole(0.8, least=5)
 
 
 @pytest.mark.parametrize("kernel", KERNELS)
@@ -138,6 +143,13 @@ def test_host_tools_read_the_guest_s_file(boot, kernel):
     assert stats["taken"] == stats["written"] + stats["left_out"]
     assert pprof.read(path.read_bytes()).mappings[0].file == "/pie-bare"
     assert "can profile here" in guest.log("check")
+
+
+@pytest.mark.parametrize("kernel", KERNELS)
+def test_off_cpu(boot, kernel):
+    stacks = stacks_of(boot(kernel), "waits").lacking("waiting for a CPU").user_halves()
+    for caller, microseconds in ("long_nap", 90000), ("short_nap", 30000):
+        stacks.having(caller).expect(f"{shapes.START}main;{caller};.*sleep.*", 0.9, microseconds * 0.8)
 
 
 def test_s390x_names_the_back_chain_only_when_it_is_short(boot):

@@ -39,8 +39,10 @@ void metrics_write(const struct agent *agent, struct evbuffer *output)
         labelled(writer, "stop", stop_descriptions[stop].key, counters.stops[stop]);
     begin(writer, "samples_lost_total", "Samples lost, before or after unwinding.");
     labelled(writer, "reason", "ring_full", counters.lost_ring_full);
+    labelled(writer, "reason", "too_many_waits", counters.lost_too_many_waits);
     labelled(writer, "reason", "interval_lost", agent->lost_samples);
     single(writer, "samples_filtered_total", "Samples of namespaces and pods that are left out.", agent->filtered_samples);
+    single(writer, "wait_ends_lost_total", "Waits whose time was lost to a full ring.", counters.lost_wait_ends);
     single(writer, "mapping_records_lost_total", "Records of mappings lost, and made up for from /proc.", counters.lost_changes);
     begin(writer, "intervals_total", "Intervals closed for the store or for pushing.");
     for (int result = 0; result < INTERVAL_RESULTS; result++)

@@ -116,6 +116,7 @@ static void on_recorded(int fd, short what, void *context)
     struct pull *pull = context;
     struct recorder *recorder = pull->server->agent->recorder;
     recorder_drain(recorder);
+    recorder_settle(recorder);
     AUTO_PROFILE struct profile *profile = pull->profile = recording_end(recorder, pull->recording);
     pull->recording = NULL;
     start_job(pull, write_pulled);
@@ -149,6 +150,7 @@ static void serve_pprof(struct server *server, struct evhttp_request *request, s
         }
     }
     recorder_drain(server->agent->recorder);
+    recorder_settle(server->agent->recorder);
     pull->recording = recording_begin(server->agent->recorder);
     pull->timer = evtimer_new(server->agent->base, on_recorded, pull);
     evtimer_add(pull->timer, (&(struct timeval){(time_t)seconds, (suseconds_t)(fmod(seconds, 1) * 1e6)}));

@@ -32,7 +32,7 @@ static int open_cpu(struct capture *capture, int number)
     struct cpu *cpu = &capture->cpus[number];
     size_t size = capture->program.cpu_count <= 16 ? 256 * KIB : 64 * KIB;
     if (!sideband_open(&cpu->sideband, number, size) ||
-        (cpu->trigger = trigger_open(&capture->options, number, capture->program.sample_fd)) < 0) {
+        (!capture->options.is_off_cpu && (cpu->trigger = trigger_open(&capture->options, number, capture->program.sample_fd)) < 0)) {
         int cause = errno;
         close_cpu(cpu);
         return cause;
@@ -105,6 +105,7 @@ void capture_destroy(struct capture *capture)
 void capture_set_sampling(struct capture *capture, bool is_sampling)
 {
     capture->is_sampling = is_sampling;
+    program_follow_waits(&capture->program, is_sampling && follows_waits(&capture->options));
     for (int number = 0; number < capture->program.cpu_count; number++)
         if (capture->cpus[number].trigger >= 0)
             ioctl(capture->cpus[number].trigger,
@@ -116,7 +117,7 @@ static void follow_hotplug(struct capture *capture, uint64_t now)
 {
     for (int number = 0; number < capture->program.cpu_count; number++) {
         struct cpu *cpu = &capture->cpus[number];
-        uint64_t enabled_ns = cpu->trigger < 0 ? 0 : sideband_enabled_ns(&cpu->sideband);
+        uint64_t enabled_ns = cpu->sideband.header ? sideband_enabled_ns(&cpu->sideband) : 0;
         if (enabled_ns > cpu->enabled_ns) {
             cpu->enabled_ns = enabled_ns;
             continue;

@@ -19,5 +19,12 @@ struct capture_options {
     uint64_t stack_size;
     uint64_t ring_size; /* 0 leaves it to the rate and the stack size */
     bool walk_chain;
+    bool is_off_cpu, is_wall; /* both follow waits; the first has no event beside that */
+    uint64_t branch_filter;   /* PERF_SAMPLE_BRANCH_ bits, or 0 for no branch records */
     bool notice_execs; /* wake at each exec, to open the files of even the shortest process */
 };
+
+static inline bool follows_waits(const struct capture_options *options)
+{
+    return options->is_off_cpu || options->is_wall;
+}

@@ -2,6 +2,7 @@
 
 #include "arch/arch.h"
 #include "base/alloc.h"
+#include "base/clock.h"
 #include "base/embed.h"
 #include "base/units.h"
 #include "capture/cgroup.h"
@@ -17,6 +18,7 @@
 
 #define TARGETS_BYTES (PID_LIMIT / 8)
 #define THREADS_FOLLOWED 32768
+#define SHORTEST_WINDOW (100 * NS_PER_MS)
 #define RING_BYTES_LIMIT (256 * MIB)
 #define RING_BYTES_PER_HERTZ (2 * KIB) /* a third of a second of typical samples */
 
@@ -72,7 +74,15 @@ static bool apply_settings(struct program *program, const struct capture_options
     struct stat namespace = {.st_ino = 0xeffffffc};
     stat("/proc/self/ns/pid", &namespace);
     size_t ring_bytes = ring_size(options, program->cpu_count);
+    struct timespec jiffy;
+    clock_getres(CLOCK_MONOTONIC_COARSE, &jiffy);
+    uint32_t window_shift = 0;
+    while (timespec_ns(jiffy) << window_shift < SHORTEST_WINDOW)
+        window_shift++;
     struct settings settings = {
+        .wait_budget = 1 + options->frequency * (timespec_ns(jiffy) << window_shift) / NS_PER_SECOND,
+        .window_shift = window_shift,
+        .reads_branches = options->branch_filter != 0,
         .weight = trigger_period(options),
         .cgroup_id = cgroup.id,
         .wakeup_bytes = ring_bytes / 8,
@@ -88,12 +98,14 @@ static bool apply_settings(struct program *program, const struct capture_options
         .defers_user_half = arch_host()->defers_user_half,
         .symbol_format = "%pS",
     };
-    const bool is_used[SLOT_USES] = {true, settings.defers_user_half};
+    const bool is_used[SLOT_USES] = {true, settings.defers_user_half, follows_waits(options)};
     uint32_t slots = 0;
     for (int use = 0; use < SLOT_USES; use++) {
         settings.first_slot[use] = slots;
         slots += is_used[use] ? (uint32_t)program->cpu_count : 0;
     }
+    if (follows_waits(options))
+        bpf_map__set_max_entries(map_named(program, "waits"), THREADS_FOLLOWED);
     if (settings.defers_user_half)
         bpf_map__set_max_entries(map_named(program, "owed_halves"), THREADS_FOLLOWED);
     struct bpf_map *scratches = map_named(program, "scratches");
@@ -111,9 +123,11 @@ static void choose_programs(struct program *program, const struct capture_option
         const char *name;
         bool is_needed;
     } choices[] = {
-        {"on_sample", !is_tracepoint},
+        {"on_sample", !is_tracepoint && !options->is_off_cpu},
+        {"on_switch", follows_waits(options)},
+        {"on_wakeup", follows_waits(options)},
         {"on_tracepoint", is_tracepoint},
-        {"on_system_call_exit", arch_host()->defers_user_half},
+        {"on_system_call_exit", arch_host()->defers_user_half && !options->is_off_cpu},
         {"on_fork", options->target_kind == TARGET_PROCESSES},
         {"on_exec", options->notice_execs},
         {"name_kernel_address", has_helper(BPF_FUNC_snprintf)},
@@ -126,7 +140,7 @@ static bool attach_tracepoints(struct program *program, struct error *error)
 {
     for (struct bpf_program *each = NULL; (each = bpf_object__next_program(program->object, each));) {
         const char *tracepoint = strchr(bpf_program__section_name(each), '/');
-        if (!tracepoint || !bpf_program__autoload(each))
+        if (!tracepoint || !bpf_program__autoload(each) || each == program_named(program, "on_switch"))
             continue;
         struct bpf_link *link = bpf_program__attach(each);
         if (!link)
@@ -187,8 +201,21 @@ bool program_load(struct program *program, const struct capture_options *options
     return attach_tracepoints(program, error);
 }
 
+void program_follow_waits(struct program *program, bool is_on)
+{
+    bpf_link__destroy(program->switch_link);
+    program->switch_link = is_on ? bpf_program__attach(program_named(program, "on_switch")) : NULL;
+}
+
+bool program_is_waiting(const struct program *program, uint64_t key, uint64_t began_at)
+{
+    struct wait_end_record end;
+    return bpf_map_lookup_elem(bpf_map__fd(map_named(program, "waits")), &key, &end) == 0 && end.began_at == began_at;
+}
+
 void program_unload(struct program *program)
 {
+    program_follow_waits(program, false);
     for (size_t i = 0; i < program->link_count; i++)
         bpf_link__destroy(program->links[i]);
     ring_close(&program->ring);

@@ -29,7 +29,8 @@ int trigger_open(const struct capture_options *options, int cpu, int program_fd)
         .exclude_idle = event->is_clock,
         .precise_ip = event->precision,
         /* With a precise event, bpf_get_stack() can only give the chain that perf has taken. */
-        .sample_type = event->precision ? PERF_SAMPLE_CALLCHAIN : 0,
+        .sample_type = (event->precision ? PERF_SAMPLE_CALLCHAIN : 0) | (options->branch_filter ? PERF_SAMPLE_BRANCH_STACK : 0),
+        .branch_sample_type = options->branch_filter,
     };
     AUTO_CLOSE int fd = perf_event_open_on(&attributes, cpu);
     return fd >= 0 && ioctl(fd, PERF_EVENT_IOC_SET_BPF, program_fd) == 0 ? take_fd(&fd) : -1;
@@ -47,6 +48,9 @@ bool trigger_explain(const struct capture_options *options, int cause, struct er
                            "allow perf_event_open in any seccomp profile");
     if (cause == EMFILE)
         return fail(error, "too many open files for two events on each CPU; raise `ulimit -n`");
+    if (options->branch_filter)
+        return fail(error, "this machine gives no such branch records (%s): they need a PMU with Intel LBR, "
+                           "AMD BRS or LBR, POWER BHRB or Arm BRBE; leave out --branches", strerror(cause));
     if (event_needs_pmu(&options->event))
         return fail(error, "this machine cannot sample %s: it has no PMU or no such counter (%s); "
                            "use -e cpu-clock", options->event.name, strerror(cause));

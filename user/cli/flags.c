@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "capture/branch.h"
 
 static bool read_switch(const char *text, void *field)
 {
@@ -124,6 +125,11 @@ static bool read_label(const char *text, void *field)
     return selection_add_label(field, text);
 }
 
+static bool read_branch_filter(const char *text, void *field)
+{
+    return branch_filter_parse(text, field);
+}
+
 static bool read_size(const char *text, void *field)
 {
     return parse_size(text, field) && *(uint64_t *)field >= KIB;
@@ -195,10 +201,17 @@ const struct flag flags[] = {
      "an event, such as page-faults", read_text, AT(event_name)},
     {"period", 'c', SAMPLING, "COUNT", "sample once in so many events, in place of -F",
      "a whole number above zero", read_positive, AT(capture.period)},
+    {"off-cpu", 0, SAMPLING, NULL, "time spent blocked, in place of time on CPU",
+     NULL, read_switch, AT(capture.is_off_cpu)},
+    {"wall", 0, SAMPLING, NULL, "time blocked and time on CPU together", NULL, read_switch, AT(capture.is_wall)},
+    {"branches", 0, COMMAND_RECORD | COMMAND_REPORT, NULL, "hardware branch records: take them, or report on them",
+     NULL, read_switch, AT(wants_branches)},
+    {"branch-filter", 'j', COMMAND_RECORD, "KIND,...", "which branches, by perf's names (any)",
+     "names such as any, any_call, any_ret, ind_call, cond, u and k", read_branch_filter, AT(capture.branch_filter)},
     {"output", 'o', WRITING, "FILE", "may repeat; - is standard output",
      "a path, or -", read_output, AT(outputs)},
-    {"format", 0, WRITING, "FORMAT", "pprof, folded, html, svg or text (by the file's ending)",
-     "pprof, folded, html, svg or text", read_format, AT(format)},
+    {"format", 0, WRITING, "FORMAT", "pprof, folded, html, svg, text, profgen or bolt (by the file's ending)",
+     "pprof, folded, html, svg, text, profgen or bolt", read_format, AT(format)},
     {"unwind", 0, SAMPLING, "METHOD", "auto, dwarf, or fp for the frame chain (auto)",
      "auto, dwarf or fp", read_unwind, AT(unwind)},
     {"stack-size", 0, SAMPLING, "SIZE", "the most that is copied of a stack, up to 1M (256K)",

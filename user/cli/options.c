@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "capture/branch.h"
 #include "cli/flags.h"
 
 #include <ctype.h>
@@ -120,8 +121,15 @@ static bool settle_target(struct options *options, struct error *error)
 static bool settle_sampling(struct options *options, struct error *error)
 {
     struct capture_options *capture = &options->capture;
-    if (!event_parse(options->event_name ? options->event_name : "cpu-clock", &capture->event, error))
+    if (options->wants_branches && !capture->branch_filter)
+        branch_filter_parse("any", &capture->branch_filter);
+    if (capture->is_off_cpu + capture->is_wall + (options->event_name || capture->branch_filter) > 1)
+        return fail(error, "too many things to measure; give just one of --off-cpu, --wall, and -e or --branches");
+    const char *usual = capture->branch_filter ? "cycles" : "cpu-clock";
+    if (!event_parse(options->event_name ? options->event_name : usual, &capture->event, error))
         return false;
+    if (capture->branch_filter && !event_needs_pmu(&capture->event))
+        return fail(error, "branch records come only with hardware events; leave out -e, or give cycles");
     if (capture->frequency && capture->period)
         return fail(error, "-F and --period both set the rate; give one of them");
     if (capture->event.type == PERF_TYPE_TRACEPOINT && capture->frequency)
@@ -161,8 +169,10 @@ static bool settle_outputs(struct options *options, struct error *error)
                                "or .txt, or give --format", output->path);
         if (is_standard && isatty(STDOUT_FILENO) && output->format == format_named("pprof"))
             return fail(error, "pprof is binary and would garble the terminal; give -o FILE");
+        if (is_recording && output->format->needs_branches && !options->capture.branch_filter)
+            return fail(error, "%s is made from branch records; add --branches", output->format->name);
         if (options->command == COMMAND_DIFF &&
-            (output->format == format_named("pprof") || output->format == format_named("folded")))
+            !output->format->can_compare)
             return fail(error, "%s cannot hold a comparison; write text, html or svg", output->format->name);
     }
     return true;
@@ -174,7 +184,7 @@ static bool settle_inputs(struct options *options, struct error *error)
         return fail(error, "diff compares two profiles; give BEFORE and AFTER");
     if (!options->argument_count)
         return fail(error, "nothing to read; give a profile, such as bpfprof.pb.gz, or an agent's --dir");
-    if (options->wants_tree + options->wants_lines > 1)
+    if (options->wants_tree + options->wants_lines + options->wants_branches > 1)
         return fail(error, "too many kinds of table; give just one of --tree, --lines and --branches");
     if (options->selection.until && options->selection.since >= options->selection.until)
         return fail(error, "--since is not before --until; swap them");

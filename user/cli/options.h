@@ -40,7 +40,7 @@ struct options {
 
     struct selection selection;
     const char *sample_type, *debug_folder;
-    bool wants_tree, wants_lines;
+    bool wants_tree, wants_lines, wants_branches;
     uint64_t row_limit;
     enum normalization normalization;
     double fail_above; /* negative for no gate */

@@ -3,13 +3,14 @@
 #include "input/input.h"
 #include "output/measure.h"
 #include "output/text_diff.h"
+#include "profile/branches.h"
 #include "symbolize/later.h"
 
 /* Labels multiply the samples of a long store, and a table has no use for them. */
 static bool needs_labels(const struct options *options)
 {
     vec_foreach(output, &options->outputs)
-        if (output->format != format_named("text") || options->wants_tree)
+        if (output->format != format_named("text") || options->wants_tree || options->wants_branches)
             return true;
     return false;
 }
@@ -41,6 +42,15 @@ static bool choose_type(const struct profile *profile, const char *name, const c
     return fail(error, "%s has no sample type '%s'; give --sample-type one of: %s", path, name, known);
 }
 
+static bool has_needed_branches(const struct profile *profile, const struct options *options, struct error *error)
+{
+    bool are_needed = options->wants_branches;
+    vec_foreach(output, &options->outputs)
+        are_needed |= output->format->needs_branches;
+    return !are_needed || has_branches(profile) ||
+           fail(error, "%s has no branch records; record with --branches", options->arguments[0]);
+}
+
 static int give_up(struct options *options, const struct error *error)
 {
     log_line("%s", error->text);
@@ -54,11 +64,12 @@ int run_report(struct options *options)
     AUTO_FREE char *title = text_printable(path_basename(options->arguments[0]), SIZE_MAX);
     struct view view = {profile, .type_was_chosen = options->sample_type, .title = title,
                         .row_limit = options->row_limit};
-    view.text = options->wants_tree ? TEXT_TREE : options->wants_lines ? TEXT_LINES : TEXT_FUNCTIONS;
+    view.text = options->wants_tree ? TEXT_TREE : options->wants_lines ? TEXT_LINES : options->wants_branches ? TEXT_BRANCHES : TEXT_FUNCTIONS;
     struct error error;
     if (!outputs_open(&options->outputs, &error) ||
         !load(profile, options, options->arguments, options->argument_count, &error) ||
-        !choose_type(profile, options->sample_type, options->arguments[0], &view.type, &error))
+        !choose_type(profile, options->sample_type, options->arguments[0], &view.type, &error) ||
+        !has_needed_branches(profile, options, &error))
         return give_up(options, &error);
     if (options->selection.labels.count && profile->samples.count == 1)
         log_line("no sample has those labels; `go tool pprof -tags` or the HTML page lists the values");

@@ -123,6 +123,8 @@ static void read_functions(struct reader *reader)
             string_of(reader, entry->file), string_of(reader, entry->build_id), entry->start,
             entry->limit, entry->offset, entry->has_functions, entry->has_lines};
         id_add(&reader->mappings, entry->id, profile_mapping(reader->into, mapping));
+        if (!reader->into->main_mapping)
+            reader->into->main_mapping = 1;
     }
     for (size_t i = 0; i < from->n_functions; i++) {
         const Pprof__Function *entry = from->functions[i];

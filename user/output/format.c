@@ -1,5 +1,6 @@
 #include "output/format.h"
 
+#include "output/branches_write.h"
 #include "output/folded_write.h"
 #include "output/html.h"
 #include "output/pprof_write.h"
@@ -14,9 +15,11 @@ static void write_pprof(const struct view *view, FILE *stream)
 static const struct format formats[] = {
     {"pprof", {".pb.gz", ".pprof", ".prof"}, write_pprof},
     {"folded", {".folded", ".collapsed"}, folded_write},
-    {"html", {".html", ".htm"}, html_write},
-    {"svg", {".svg"}, svg_write},
-    {"text", {".txt"}, text_write},
+    {"html", {".html", ".htm"}, html_write, true},
+    {"svg", {".svg"}, svg_write, true},
+    {"text", {".txt"}, text_write, true},
+    {"profgen", {".profgen"}, branches_write_profgen, .needs_branches = true},
+    {"bolt", {".bolt"}, branches_write_bolt, .needs_branches = true},
 };
 
 const struct format *format_named(const char *name)

@@ -8,6 +8,7 @@ struct format {
     const char *name;
     const char *endings[4];
     void (*write)(const struct view *view, FILE *stream);
+    bool can_compare, needs_branches;
 };
 
 struct output {

@@ -90,7 +90,10 @@ static void write_losses(const struct counters *counters, FILE *stream)
     if (counters->lost_changes)
         fprintf(stream, "Lost     %s records of mappings, which were read again from /proc\n",
                 format_count(counters->lost_changes).text);
-    if (!counters->lost_ring_full && !counters->lost_changes)
+    uint64_t waits = counters->lost_too_many_waits + counters->lost_wait_ends;
+    if (waits)
+        fprintf(stream, "Lost     the time of %s waits: profile fewer threads, or raise --buffer-size\n", format_count(waits).text);
+    if (!counters->lost_ring_full && !counters->lost_changes && !waits)
         fputs("Lost     nothing\n", stream);
 }
 
@@ -169,7 +172,8 @@ void summary_write_findings(const struct view *view, const struct run_stats *sta
     const struct counters *counters = &stats->counters;
     if (!counters->written) {
         fprintf(stream, "Samples  none in %s: the target was idle or too brief; record for longer, "
-                        "or see where it waits with --off-cpu\n", format_duration(stats->duration).text);
+                        "%s\n", format_duration(stats->duration).text,
+                follows_waits(&recorder->capture->options) ? "since only waits that begin meanwhile are seen" : "or see where it waits with --off-cpu");
         write_losses(counters, stream);
         return;
     }

@@ -1,5 +1,6 @@
 #include "output/text.h"
 
+#include "output/branches_write.h"
 #include "output/calltree.h"
 #include "output/measure.h"
 #include "output/text_diff.h"
@@ -129,6 +130,8 @@ void text_write(const struct view *view, FILE *stream)
     write_heading(view, stream);
     if (view->text == TEXT_TREE)
         write_tree(view, stream);
+    else if (view->text == TEXT_BRANCHES)
+        branches_write_table(view, stream);
     else if (view->text == TEXT_LINES)
         write_lines(view, stream);
     else

@@ -1,8 +1,11 @@
 #include "profile/recorder.h"
 
 #include "capture/trigger.h"
+#include "profile/branches.h"
 
 #include <sys/resource.h>
+
+static void count_wait(void *context, const struct wait *wait, enum thread_state state, int64_t samples, uint64_t time);
 
 /* Each mapped file is held open, so that it can be read after it was deleted. */
 static void raise_file_limit(void)
@@ -23,6 +26,7 @@ struct recorder *recorder_create(const struct capture_options *options, enum unw
     const struct arch *arch = arch_host();
     struct recorder *recorder = xcalloc(1, sizeof(*recorder));
     recorder->capture = capture;
+    recorder->waits = (struct waits){&capture->program, count_wait, recorder};
     recorder->hides_kernel = host_hides_kernel_names();
     recorder->unwinder = (struct unwinder){
         .mode = mode,
@@ -40,6 +44,7 @@ void recorder_destroy(struct recorder *recorder)
         profile_destroy(recording_end(recorder, recorder->recordings.items[0]));
     recorder_settle(recorder);
     map_free(&recorder->held.by_thread);
+    waits_free(&recorder->waits);
     vec_free(&recorder->recordings);
     capture_destroy(recorder->capture);
     object_release(recorder->main_program);
@@ -69,7 +74,9 @@ struct recording *recording_begin(struct recorder *recorder)
     struct recording *recording = xcalloc(1, sizeof(*recording));
     struct profile *profile = recording->profile = profile_create();
     profile_add_type(profile, "samples", "count");
-    profile_add_type(profile, options->event.sample_type, options->event.unit);
+    profile_add_type(profile, options->is_off_cpu ? "off_cpu" : options->is_wall ? "wall" : options->event.sample_type, options->event.unit);
+    if (options->branch_filter)
+        branches_add_types(profile);
     profile->period_type = profile->types[1];
     profile->period = (int64_t)trigger_period(options);
     profile->start = wall_ns();
@@ -93,8 +100,9 @@ struct profile *recording_end(struct recorder *recorder, struct recording *recor
 }
 
 static uint32_t make_labels(struct recorder *recorder, struct profile *profile,
-                            struct process *process, const struct sample_record *record)
+                            struct process *process, const struct sample_record *record, enum thread_state state)
 {
+    static const char *const states[] = {"running", "sleeping", "runnable"};
     struct label labels[LABELS_PER_SAMPLE_LIMIT];
     const struct labeller *labeller = &recorder->labeller;
     size_t count = labeller->label ? labeller->label(labeller->context, profile, process, labels) : 0;
@@ -107,17 +115,19 @@ static uint32_t make_labels(struct recorder *recorder, struct profile *profile,
     labels[count++] = (struct label){profile_string(profile, "thread"),
                                      profile_bytes(profile, thread_name, RECORD_NAME_BYTES)};
     labels[count++] = (struct label){profile_string(profile, "tid"), .number = record->tid};
+    if (follows_waits(&recorder->capture->options))
+        labels[count++] = (struct label){profile_string(profile, "state"), profile_string(profile, states[state])};
     return profile_labels(profile, labels, count);
 }
 
 static uint32_t labels_of(struct recorder *recorder, struct recording *recording,
-                          struct process *process, const struct sample_record *record)
+                          struct process *process, const struct sample_record *record, enum thread_state state)
 {
     uint64_t key = hash_mix(hash_bytes(record->process_name, RECORD_NAME_BYTES), process->serial);
-    key = hash_mix(hash_mix(key, hash_bytes(record->thread_name, RECORD_NAME_BYTES)), record->tid);
+    key = hash_mix(hash_mix(key, hash_bytes(record->thread_name, RECORD_NAME_BYTES)), (uint64_t)state << 32 | record->tid);
     uintptr_t labels = (uintptr_t)map_get(&recording->label_sets, key);
     if (!labels) {
-        labels = make_labels(recorder, recording->profile, process, record);
+        labels = make_labels(recorder, recording->profile, process, record, state);
         map_put(&recording->label_sets, key, (void *)labels);
     }
     return (uint32_t)labels;
@@ -142,23 +152,48 @@ static struct process *unwind_sample(struct recorder *recorder, const struct sam
     return view.process;
 }
 
-/* Counts the sample with the user stack that was last unwound. */
-static void count_sample(struct recorder *recorder, struct process *process,
-                         const struct sample_record *record)
+/* Adds to the record's kernel frames on the user stack that was last unwound. */
+static void add(struct recorder *recorder, struct process *process, const struct sample_record *record,
+                enum thread_state state, int64_t samples, uint64_t value)
 {
     vec_foreach(each, &recorder->recordings) {
         struct recording *recording = *each;
-        uint32_t labels = labels_of(recorder, recording, process, record);
+        uint32_t labels = labels_of(recorder, recording, process, record, state);
         struct object *program = recorder->main_program ? recorder->main_program : process->program;
         if (!recording->profile->main_mapping && program)
             recording->profile->main_mapping = builder_mapping(&recording->builder, program);
         uint32_t stack = builder_stack(&recording->builder, record, &recorder->unwound);
+        if (state == STATE_RUNNABLE)
+            stack = profile_stack(recording->profile, stack, profile_named_location(recording->profile, 0, 0, "[waiting for a CPU]"));
         int64_t *values = profile_sample(recording->profile, stack, labels);
-        values[0]++;
-        values[1] += (int64_t)record->weight;
+        values[0] += samples;
+        values[1] += (int64_t)value;
     }
-    recorder->counters.written++;
-    recorder->counters.stops[recorder->unwound.stop]++;
+    recorder->counters.written += (uint64_t)samples;
+    recorder->counters.stops[recorder->unwound.stop] += (uint64_t)samples;
+}
+
+static void count_sample(struct recorder *recorder, struct process *process, const struct sample_record *record)
+{
+    add(recorder, process, record, STATE_RUNNING, 1, record->weight);
+}
+
+static void count_branches(struct recorder *recorder, const struct sample_record *record)
+{
+    const uint8_t *entries = (const uint8_t *)(record + 1) + record->kernel_frames * sizeof(__u64) +
+                             record->chain_links * sizeof(struct chain_link) + record->span_bytes;
+    struct process_view view = {&recorder->processes, processes_get(&recorder->processes, (pid_t)record->header.pid),
+                                (pid_t)record->tid, .has_found_site = true};
+    vec_foreach(each, &recorder->recordings)
+        branches_count(&(*each)->builder, &view, (struct bytes){entries, record->branch_bytes, HOST_IS_BIG_ENDIAN},
+                       recorder->capture->options.branch_filter);
+}
+
+static void count_wait(void *context, const struct wait *wait, enum thread_state state, int64_t samples, uint64_t time)
+{
+    struct recorder *recorder = context;
+    wait_restore(wait, &recorder->unwound);
+    add(recorder, processes_get(&recorder->processes, (pid_t)wait->record->header.pid), wait->record, state, samples, time);
 }
 
 /* An exec, or the return from a signal handler, leaves a system call on another stack. */
@@ -193,14 +228,21 @@ void recorder_settle(struct recorder *recorder)
 {
     for (struct held_sample *held; (held = held_take(&recorder->held, 0));)
         count_held(recorder, held, NULL);
+    waits_settle(&recorder->waits);
 }
 
 static void take_sample(struct recorder *recorder, const struct sample_record *record)
 {
-    if ((pid_t)record->header.pid == recorder->launcher)
+    if ((pid_t)record->header.pid == recorder->launcher) {
         recorder->counters.left_out++;
-    else if (!(record->flags & SAMPLE_AWAITS_USER_HALF) || !held_add(&recorder->held, record))
+    } else if (record->header.kind == RECORD_WAIT_BEGIN) {
+        unwind_sample(recorder, record);
+        waits_begin(&recorder->waits, record, &recorder->unwound);
+    } else if (!(record->flags & SAMPLE_AWAITS_USER_HALF) || !held_add(&recorder->held, record)) {
         count_sample(recorder, unwind_sample(recorder, record), record);
+        if (record->branch_bytes)
+            count_branches(recorder, record);
+    }
 }
 
 static void note_exec(struct recorder *recorder, pid_t pid)
@@ -214,8 +256,10 @@ static void on_record(void *context, const struct record_header *record)
 {
     struct recorder *recorder = context;
     const struct sample_record *sample = (const void *)record;
-    if (record->kind == RECORD_SAMPLE)
+    if (record->kind == RECORD_SAMPLE || record->kind == RECORD_WAIT_BEGIN)
         take_sample(recorder, sample);
+    else if (record->kind == RECORD_WAIT_END)
+        waits_end(&recorder->waits, (const void *)record);
     else if (record->kind == RECORD_USER_HALF)
         count_held(recorder, held_take(&recorder->held, sample->tid), sample);
     else
@@ -254,6 +298,8 @@ struct counters recorder_counters(const struct recorder *recorder)
     struct counters counters = recorder->counters;
     counters.taken = program_counter(program, COUNTER_TAKEN);
     counters.lost_ring_full = program_counter(program, COUNTER_RING_FULL);
+    counters.lost_too_many_waits = program_counter(program, COUNTER_TOO_MANY_WAITS);
+    counters.lost_wait_ends = program_counter(program, COUNTER_WAIT_ENDS_LOST);
     counters.bpf_ns = program_counter(program, COUNTER_BPF_NS);
     counters.bytes = recorder->capture->bytes;
     return counters;

@@ -6,6 +6,7 @@
 #include "process/process.h"
 #include "profile/builder.h"
 #include "profile/held.h"
+#include "profile/waits.h"
 
 /* Short enough that a process which has just ended still has its files in place. */
 #define DRAIN_INTERVAL (100 * NS_PER_MS)
@@ -13,7 +14,8 @@
 /* taken = written + the losses that are counted in samples, once the ring is empty. */
 struct counters {
     uint64_t taken, written;
-    uint64_t lost_ring_full;
+    uint64_t lost_ring_full, lost_too_many_waits;
+    uint64_t lost_wait_ends; /* their samples are written, but lack their time */
     uint64_t left_out; /* bpfprof's own, in the child that is about to start the command */
     uint64_t lost_changes;
     uint64_t stops[STOP_REASON_COUNT];
@@ -40,6 +42,7 @@ struct recorder {
     struct unwinder unwinder;
     struct unwound unwound;
     struct held_samples held;
+    struct waits waits;
     struct jit_table kernel_code; /* BPF programs, which may be gone by the time of naming */
     bool hides_kernel;
     VEC(struct recording *) recordings;
@@ -56,7 +59,7 @@ void recorder_destroy(struct recorder *recorder);
 void recorder_add_process(struct recorder *recorder, pid_t pid);
 void recorder_add_launcher(struct recorder *recorder, pid_t pid);
 void recorder_drain(struct recorder *recorder);
-/* Counts the samples that still wait for a later record, with what is known of them. */
+/* Counts the samples that still await a later record, and waits up to now. */
 void recorder_settle(struct recorder *recorder);
 /* Stops sampling, and takes in what is left. */
 void recorder_stop(struct recorder *recorder);
