@@ -29,9 +29,21 @@ PROTOS := $(patsubst %.proto,$(OUT)/generated/%.pb-c.c,$(notdir $(wildcard user/
 OBJECTS := $(SOURCES:%.c=$(OUT)/obj/%.o) $(PROTOS:.c=.o)
 vpath %.proto $(dir $(wildcard user/*/*.proto))
 
-.PHONY: all deps deps-build demo install release clean
+.PHONY: all deps demo install release image manifest deb clean
 .SECONDARY:
 all: $(OUT)/bpfprof
+
+# In `make deps demo`, nothing may start before the packages are there.
+ifneq ($(filter deps,$(MAKECMDGOALS)),)
+.NOTPARALLEL:
+endif
+deps:
+	tools/deps.sh $(if $(filter-out deps demo all install,$(MAKECMDGOALS)),$(MAKECMDGOALS),build)
+
+demo:
+	$(MAKE) -s all
+	$(OUT)/bpfprof -o $(OUT)/demo.pb.gz -o $(OUT)/demo.html -- \
+		$(CC) $(SOURCE_FLAGS) -O2 -fPIC -shared -o $(OUT)/demo.so $(wildcard user/object/*.c)
 
 $(OUT)/bpfprof: $(OUT)/obj/user/main.o $(OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
@@ -75,5 +87,22 @@ release: $(if $(filter $(HOST),$(ARCH)),,$(SYSROOT)/ready)
 install: all
 	install -D -m 755 $(OUT)/bpfprof $(DESTDIR)$(PREFIX)/bin/bpfprof
 
+IMAGE ?= localhost/bpfprof:$(VERSION)
+BUILDER ?= $(if $(shell command -v podman),podman,docker)
+build/image: release
+	install -D -t $@ build/$(ARCH)/bpfprof deploy/Containerfile /etc/ssl/certs/ca-certificates.crt
+
+image: build/image
+	$(BUILDER) build -f $</Containerfile -t $(IMAGE) $<
+
+HELM ?= helm
+manifest:
+	$(HELM) template bpfprof deploy/chart --namespace kube-system >deploy/bpfprof.yaml
+
+deb: release
+	tools/deb.sh $(VERSION) $(ARCH) $(DEBIAN_ARCH)
+
 clean:
 	rm -rf build
+
+include tests/tests.mk

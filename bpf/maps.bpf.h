@@ -30,6 +30,14 @@ struct {
     __uint(value_size, sizeof(struct scratch));
 } scratches SEC(".maps");
 
+/* On riscv64 6.12, two CPUs shared a buffer when bpf_get_smp_processor_id() chose it. */
+struct {
+    __uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+    __uint(max_entries, 1);
+    __type(key, __u32);
+    __type(value, __u64);
+} cpu_numbers SEC(".maps");
+
 /* One bit for each PID: it cannot fill up, and needs no cleaning when a process ends. */
 struct {
     __uint(type, BPF_MAP_TYPE_ARRAY);

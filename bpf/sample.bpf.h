@@ -8,7 +8,9 @@
 /* A perf event can interrupt a tracepoint's program, so each has a buffer of its own. */
 static __always_inline __u32 slot_of(enum slot_use use)
 {
-    return settings.first_slot[use] + bpf_get_smp_processor_id();
+    __u32 zero = 0;
+    __u64 *cpu = bpf_map_lookup_elem(&cpu_numbers, &zero);
+    return cpu ? settings.first_slot[use] + *cpu : -1U;
 }
 
 /* NULL, with nothing of its memory read, unless the current task is a target. */

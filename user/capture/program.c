@@ -136,6 +136,14 @@ static void choose_programs(struct program *program, const struct capture_option
         bpf_program__set_autoload(program_named(program, choices[i].name), choices[i].is_needed);
 }
 
+static bool number_cpus(const struct program *program)
+{
+    AUTO_FREE uint64_t *numbers = xcalloc((size_t)program->cpu_count, sizeof(*numbers));
+    for (int cpu = 0; cpu < program->cpu_count; cpu++)
+        numbers[cpu] = (uint64_t)cpu;
+    return bpf_map_update_elem(bpf_map__fd(map_named(program, "cpu_numbers")), &(uint32_t){0}, numbers, 0) == 0;
+}
+
 static bool attach_tracepoints(struct program *program, struct error *error)
 {
     for (struct bpf_program *each = NULL; (each = bpf_object__next_program(program->object, each));) {
@@ -182,7 +190,7 @@ bool program_load(struct program *program, const struct capture_options *options
     if (!apply_settings(program, options, error))
         return false;
     choose_programs(program, options);
-    if (bpf_object__load(program->object) != 0)
+    if (bpf_object__load(program->object) != 0 || !number_cpus(program))
         return explain_refusal(options, errno, error);
 
     program->sample_fd = bpf_program__fd(program_named(

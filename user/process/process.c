@@ -239,7 +239,7 @@ static bool rescan(struct process_view *view)
         return false;
     process->scanned_at = now;
     /* A child that has gone since its fork left the same address space in its parent. */
-    return scan(view, view->task) || (!process->is_known && scan(view, process->ancestors[0]));
+    return scan(view, view->task) || (!process->is_known && view->start_stack && scan(view, process->ancestors[0]));
 }
 
 struct process *processes_attach(struct processes *processes, pid_t pid)

@@ -1,0 +1,61 @@
+# Tests, linters and benchmarks. The top Makefile includes this.
+PYTEST := $(PYTHON) -m pytest
+UNITS := $(patsubst tests/unit/%.c,$(OUT)/unit/%,$(wildcard tests/unit/*.c))
+SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
+FUZZ_SECONDS ?= 600
+C_FILES = $(shell find arch bpf user vmlinux tests -name '*.[ch]' -o -name '*.cc')
+
+.PHONY: testable test test-vm test-cluster test-sanitized test-all guests fuzzer fuzz lint bench
+
+$(OUT)/unit/%: $(OUT)/obj/tests/unit/%.o $(OBJECTS)
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS) -lcmocka
+
+testable: all $(UNITS)
+
+test:
+	$(MAKE) -s testable
+	$(PYTEST) tests/unit tests/live
+
+guests:
+	set -e; for arch in $(ARCHES); do $(MAKE) -s release ARCH=$$arch; done
+
+test-vm: guests
+	$(PYTEST) tests/vm
+
+test-cluster: build/image
+	$(PYTEST) tests/cluster
+
+test-sanitized:
+	$(MAKE) -s testable OUT=build/sanitized CFLAGS="$(SANITIZE)"
+	BPFPROF=$(CURDIR)/build/sanitized/bpfprof $(PYTEST) tests/unit tests/live
+
+$(OUT)/fuzz: $(OUT)/obj/tests/fuzz/fuzz.o $(OBJECTS)
+	$(CC) $(CFLAGS) -fsanitize=fuzzer -o $@ $^ $(LIBS)
+
+fuzzer:
+	$(MAKE) -s build/fuzzing/fuzz OUT=build/fuzzing CC=$(CLANG) CFLAGS="$(SANITIZE) -fsanitize=fuzzer-no-link"
+
+fuzz: all fuzzer
+	FUZZ_SECONDS=$(FUZZ_SECONDS) $(PYTEST) tests/fuzz
+
+# One run, so that there is one closing line.
+test-all:
+	$(MAKE) -s testable fuzzer
+	$(MAKE) -s guests
+	$(MAKE) -s build/image
+	$(PYTEST) --durations=8 tests
+
+lint: $(PROTOS)
+	clang-format --dry-run --Werror $(C_FILES)
+	shellcheck -x .ci/run tools/*.sh tests/*/*.sh deploy/completion.bash
+	$(PYTHON) -m flake8 tests
+	tsc --allowJs --checkJs --noEmit --strict --target es2021 --lib es2021,dom,dom.iterable --types "" \
+		$(PAGE_SCRIPTS) user/output/page/types.d.ts
+	clang-tidy --quiet bpf/profiler.bpf.c -- $(BPF_FLAGS)
+	printf '%s\n' $(filter-out bpf/%,$(filter %.c,$(C_FILES))) | \
+		xargs -P $(shell nproc) -n 8 sh -c 'clang-tidy --quiet "$$@" -- $$0 2>/dev/null' "$(subst ",,$(subst ',,$(filter-out -DVERSION%,$(SOURCE_FLAGS)))) -DVERSION=__DATE__"
+
+bench:
+	$(MAKE) -s all
+	PYTHONPATH=tests $(PYTHON) tests/bench/bench.py $(BENCH)
