@@ -70,9 +70,9 @@ static inline void add_effect(struct instruction *instruction, enum effect_kind 
 /* The code that a signal handler returns to, and where the kernel saved what it interrupted. */
 struct signal_frame {
     uint8_t code[9], code_size;
-    uint8_t system_call_at;            /* the second instruction, if there is one */
-    int16_t pc_at, registers_at;       /* from the (unbiased) sp */
-    uint8_t register_count;            /* words at `registers_at` */
+    uint8_t system_call_at;          /* the second instruction, if there is one */
+    int16_t pc_at, registers_at;     /* from the (unbiased) sp */
+    uint8_t register_count;          /* words at `registers_at` */
     const uint8_t *register_numbers; /* NULL where they are saved in DWARF order */
 };
 
@@ -106,10 +106,14 @@ struct arch {
     const struct signal_frame *signal_frames; /* ended by an empty one */
 
     /* Go: where a function with a frame saves the frame register, and cgocallback the older sp. */
-    enum { GO_NO_CHAIN, GO_CHAIN_BELOW_RETURN_ADDRESS } go_chain;
+    enum {
+        GO_NO_CHAIN,
+        GO_CHAIN_BELOW_RETURN_ADDRESS
+    } go_chain;
     uint8_t go_system_sp_at;
 
-    /* The procedure linkage table, where each entry has the same size and order as its relocation. */
+    /* The procedure linkage table, where each entry has the same size and order as its relocation.
+     */
     uint8_t plt_header_size, plt_entry_size;
 
     bool defers_user_half; /* a sample in kernel mode may be unable to read user memory */
@@ -122,8 +126,8 @@ struct arch {
     const struct arch *compat; /* of 32-bit tasks */
 };
 
-extern const struct arch arch_x86_64, arch_i386, arch_arm64, arch_s390x, arch_sparc64,
-    arch_ppc64le, arch_riscv64;
+extern const struct arch arch_x86_64, arch_i386, arch_arm64, arch_s390x, arch_sparc64, arch_ppc64le,
+    arch_riscv64;
 
 const struct arch *arch_host(void);
 const struct arch *arch_for_elf(unsigned machine, unsigned word_size, bool big_endian);

@@ -38,7 +38,8 @@ static __always_inline void take_sample(void *context, __u64 weight, bool reads_
 SEC("perf_event")
 int on_sample(struct bpf_perf_event_data *context)
 {
-    take_sample(context, settings.weight ? settings.weight : context->sample_period, settings.reads_branches);
+    take_sample(context, settings.weight ? settings.weight : context->sample_period,
+                settings.reads_branches);
     return 0;
 }
 

@@ -14,19 +14,19 @@
 
 enum record_kind {
     RECORD_SAMPLE,
-    RECORD_USER_HALF, /* as a sample, for those of its thread that await one */
+    RECORD_USER_HALF,  /* as a sample, for those of its thread that await one */
     RECORD_WAIT_BEGIN, /* as a sample; its weight is the number of waits that it stands for */
     RECORD_WAIT_END,
     RECORD_EXEC, /* only a header: a target has started a program, whose files can be opened now */
 };
 
 enum sample_flag {
-    SAMPLE_USER = 1 << 0,          /* the task has a user half, and the registers are its own */
-    SAMPLE_COMPAT = 1 << 1,        /* a 32-bit task on a 64-bit kernel */
-    SAMPLE_STACK_CUT = 1 << 2,     /* the stack goes on past the bound */
-    SAMPLE_TOP_UNKNOWN = 1 << 3,   /* a stack that is not the thread's own */
+    SAMPLE_USER = 1 << 0,            /* the task has a user half, and the registers are its own */
+    SAMPLE_COMPAT = 1 << 1,          /* a 32-bit task on a 64-bit kernel */
+    SAMPLE_STACK_CUT = 1 << 2,       /* the stack goes on past the bound */
+    SAMPLE_TOP_UNKNOWN = 1 << 3,     /* a stack that is not the thread's own */
     SAMPLE_USER_UNREADABLE = 1 << 4, /* the kernel lets nothing of the user half be read here */
-    SAMPLE_IN_SYSTEM_CALL = 1 << 5, /* told only where that can be so */
+    SAMPLE_IN_SYSTEM_CALL = 1 << 5,  /* told only where that can be so */
     SAMPLE_AWAITS_USER_HALF = 1 << 6,
     SAMPLE_RUNNABLE = 1 << 7, /* the wait is for a CPU from its start */
 };
@@ -54,7 +54,8 @@ struct stack_span {
     __u64 address, size;
 };
 
-/* Followed by the kernel frames (leaf first), the chain links, the stack spans, and the branches. */
+/* Followed by the kernel frames (leaf first), the chain links, the stack spans, and the branches.
+ */
 struct sample_record {
     struct record_header header;
     __u32 tid;
@@ -80,6 +81,7 @@ struct sample_record {
 struct wait_end_record {
     struct record_header header;
     __u64 began_at, woken_at;
+    __u64 left_at; /* after the sample was taken, which only a sampled wait has to sit through */
     __u32 tid, unused;
 };
 

@@ -40,7 +40,8 @@ static __always_inline void copy_root_frames(__u32 slot, struct scratch *scratch
             return;
         __u64 frame = link->frame + ARCH_STACK_BIAS;
         if (frame + ROOT_FRAMES_BYTES > copied_end && frame < record->stack_top) {
-            copy_range(slot, frame > copied_end ? frame : copied_end, frame + ROOT_FRAMES_BYTES, false);
+            copy_range(slot, frame > copied_end ? frame : copied_end, frame + ROOT_FRAMES_BYTES,
+                       false);
             return;
         }
     }

@@ -75,7 +75,8 @@ static __always_inline void begin_wait(void *context, struct task_struct *task, 
     struct sample_record *record = &scratch->record;
     __u64 key = (__u64)task, now = record->header.time;
     bool can_run = is_preempted || is_runnable(task);
-    struct wait_end_record end = {{0, RECORD_WAIT_END, record->header.pid}, now, can_run ? now : 0, record->tid};
+    struct wait_end_record end = {
+        {0, RECORD_WAIT_END, record->header.pid}, now, can_run ? now : 0, now, record->tid};
     if (bpf_map_update_elem(&waits, &key, &end, 0)) {
         count(COUNTER_TOO_MANY_WAITS, 1);
         return;
@@ -89,6 +90,9 @@ static __always_inline void begin_wait(void *context, struct task_struct *task, 
         count(COUNTER_RING_FULL, 1);
         bpf_map_delete_elem(&waits, &key);
     }
+    struct wait_end_record *stored = bpf_map_lookup_elem(&waits, &key);
+    if (stored)
+        stored->left_at = bpf_ktime_get_ns();
 }
 
 static __always_inline void note_wakeup(__u64 task)

@@ -14,7 +14,8 @@ static const struct subcommand {
     {"top", COMMAND_TOP, run_top,
      "bpfprof top [OPTIONS] TARGET            the same, live in the terminal\n"},
     {"agent", COMMAND_AGENT, run_agent,
-     "bpfprof agent [OPTIONS]                 profile everything, for ever; BPFPROF_DIR sets --dir, and so on\n"},
+     "bpfprof agent [OPTIONS]                 profile everything, for ever; BPFPROF_DIR sets "
+     "--dir, and so on\n"},
     {"report", COMMAND_REPORT, run_report,
      "bpfprof report [OPTIONS] FILE|DIR...    show, merge or convert profiles (needs no root)\n"},
     {"diff", COMMAND_DIFF, run_diff,
@@ -28,7 +29,8 @@ static void print_help(const struct subcommand *chosen)
     for (size_t i = 0; i < ARRAY_SIZE(subcommands); i++)
         if (!chosen->name || chosen == &subcommands[i])
             fputs(subcommands[i].usage, stdout);
-    puts(chosen->name ? "\nOptions:" : "\nOptions for recording (bpfprof COMMAND --help gives the others):");
+    puts(chosen->name ? "\nOptions:"
+                      : "\nOptions for recording (bpfprof COMMAND --help gives the others):");
     for (const struct flag *flag = flags; flag->name; flag++) {
         if (!(flag->commands & chosen->command))
             continue;

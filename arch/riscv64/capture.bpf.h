@@ -49,7 +49,8 @@ static __always_inline bool arch_read_link(const struct sample_record *record, _
     __u64 words[2];
     if (frame % 8 || bpf_probe_read_user(words, sizeof(words), (void *)frame - sizeof(words)))
         return false;
-    bool is_leaf = !record->chain_links && words[1] % 16 == 0 && words[1] - frame < STACK_SIZE_LIMIT;
+    bool is_leaf =
+        !record->chain_links && words[1] % 16 == 0 && words[1] - frame < STACK_SIZE_LIMIT;
     *caller = is_leaf ? words[1] : words[0], *return_address = words[1];
     return true;
 }

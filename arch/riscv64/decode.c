@@ -42,7 +42,10 @@ static void describe_full(uint32_t word, struct instruction *to)
     unsigned second = bit_field(word, 20, 5);
     int64_t sign = signed_field(word, 31, 1), immediate = signed_field(word, 20, 12);
     if (opcode == 0x6f)
-        set_flow(to, target == RA ? FLOW_CALL : target ? FLOW_UNKNOWN : FLOW_JUMP,
+        set_flow(to,
+                 target == RA ? FLOW_CALL
+                 : target     ? FLOW_UNKNOWN
+                              : FLOW_JUMP,
                  sign * (1 << 20) + (word & 0xff000) + (bit_field(word, 20, 1) << 11) +
                      (bit_field(word, 21, 10) << 1));
     else if (opcode == 0x67)
@@ -62,7 +65,8 @@ static void describe_full(uint32_t word, struct instruction *to)
     else if (opcode == 0x03 && function == 3)
         add_effect(to, EFFECT_LOAD, target, source(first), immediate);
     else if (opcode == 0x23 && function == 3)
-        add_effect(to, EFFECT_STORE, second, source(first), signed_field(word, 25, 7) * 32 + target);
+        add_effect(to, EFFECT_STORE, second, source(first),
+                   signed_field(word, 25, 7) * 32 + target);
     else if (opcode == 0x03 || opcode == 0x17 || (opcode & 0x57) == 0x13)
         add_effect(to, EFFECT_CLOBBER, target, 0, 0);
 }

@@ -9,7 +9,15 @@
 #define FP 30
 #define I7 31
 
-enum operation { ADD = 0, OR = 2, SUB = 4, JMPL = 0x38, RETURN = 0x39, SAVE = 0x3c, RESTORE };
+enum operation {
+    ADD = 0,
+    OR = 2,
+    SUB = 4,
+    JMPL = 0x38,
+    RETURN = 0x39,
+    SAVE = 0x3c,
+    RESTORE
+};
 
 static bool is(uint32_t word, enum operation operation)
 {
@@ -69,7 +77,8 @@ static void describe_transfer(uint32_t word, uint32_t delayed, struct instructio
         return;
     }
     describe_data(delayed, to);
-    /* A PLT entry jumps through %g1 or %g5 with a nop behind it, as a switch may: follow neither. */
+    /* A PLT entry jumps through %g1 or %g5 with a nop behind it, as a switch may: follow neither.
+     */
     if (is(delayed, RESTORE) || (is_call ? restores_o7 : through == O7))
         to->flow = FLOW_RETURN;
     else

@@ -10,14 +10,16 @@
  * B, Z: ModRM and one of those; t: ModRM, and an immediate for `test`; o: an address; p: this is a
  * prefix; x: not followed here.
  */
-static const char one_byte_map[] = "mmmmbzxxmmmmbzxxmmmmbzxxmmmmbzxxmmmmbzpxmmmmbzpxmmmmbzpxmmmmbzpx"
-                                   "................................xxxmppppzZbBxxxxbbbbbbbbbbbbbbbb"
-                                   "BZxBmmmmmmmmmmmm..........x.....oooo....bz......bbbbbbbbvvvvvvvv"
-                                   "BBw.xxBZx.xxxbxxmmmmxxx.mmmmmmmmbbbbxxxxzzxbxxxxpxppx.tt......mm";
-static const char two_byte_map[] = "mmmmx.xxxxxxxmxxmmmmmmmmmmmmmmmmxxxxxxxxmmmmmmmmx.x..xxxxxxxxxxx"
-                                   "mmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmBBBBmmm.mmxxmmmm"
-                                   "zzzzzzzzzzzzzzzzmmmmmmmmmmmmmmmmxx.mBmxxxxxmBmmmmmmmmmmmmxBmmmmm"
-                                   "mmBmBBBm........mmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmx";
+static const char one_byte_map[] =
+    "mmmmbzxxmmmmbzxxmmmmbzxxmmmmbzxxmmmmbzpxmmmmbzpxmmmmbzpxmmmmbzpx"
+    "................................xxxmppppzZbBxxxxbbbbbbbbbbbbbbbb"
+    "BZxBmmmmmmmmmmmm..........x.....oooo....bz......bbbbbbbbvvvvvvvv"
+    "BBw.xxBZx.xxxbxxmmmmxxx.mmmmmmmmbbbbxxxxzzxbxxxxpxppx.tt......mm";
+static const char two_byte_map[] =
+    "mmmmx.xxxxxxxmxxmmmmmmmmmmmmmmmmxxxxxxxxmmmmmmmmx.x..xxxxxxxxxxx"
+    "mmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmBBBBmmm.mmxxmmmm"
+    "zzzzzzzzzzzzzzzzmmmmmmmmmmmmmmmmxx.mBmxxxxxmBmmmmmmmmmmmmxBmmmmm"
+    "mmBmBBBm........mmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmmx";
 _Static_assert(sizeof(one_byte_map) == 257 && sizeof(two_byte_map) == 257, "one per opcode");
 
 struct parts {
@@ -137,8 +139,8 @@ static void describe_indirect(const struct parts *parts, struct instruction *to)
 {
     unsigned operation = parts->reg % 8;
     /* A jump through one fixed word is a PLT entry. One through a register may be a switch. */
-    bool through_got = parts->is_absolute ||
-                       (parts->word_size == 4 && !parts->rm_is_register && parts->rm == 3);
+    bool through_got =
+        parts->is_absolute || (parts->word_size == 4 && !parts->rm_is_register && parts->rm == 3);
     if (operation == 2)
         to->flow = FLOW_CALL;
     else if (operation == 4 && through_got)

@@ -10,7 +10,7 @@
 #include "unwind/expression.h"
 #include "unwind/step.h"
 
-static const struct arch *const arches[] = {&arch_x86_64, &arch_i386, &arch_arm64, &arch_s390x,
+static const struct arch *const arches[] = {&arch_x86_64,  &arch_i386,    &arch_arm64,  &arch_s390x,
                                             &arch_sparc64, &arch_ppc64le, &arch_riscv64};
 
 static void try_rule(const struct arch *arch, const struct rule *rule, struct bytes stack)
@@ -29,13 +29,15 @@ static void fuzz_rules(struct bytes bytes)
 {
     const struct arch *arch = arches[bytes.size % ARRAY_SIZE(arches)];
     struct rule rule = {.kind = RULE_NONE};
-    infer_rule(arch, (struct bytes){bytes.data, bytes.size, arch->big_endian}, 0, bytes.size % 2, &rule);
+    infer_rule(arch, (struct bytes){bytes.data, bytes.size, arch->big_endian}, 0, bytes.size % 2,
+               &rule);
     try_rule(arch, &rule, bytes);
     for (int is_eh_frame = 0; is_eh_frame <= 1; is_eh_frame++) {
         struct fde_table table = {bytes, 0x10000, arch->word_size, is_eh_frame};
         struct fde fde;
         uint64_t address = UINT64_MAX;
-        for (int i = 0; i < 32 && fde_find_nearest(&table, address, &fde); i++, address = fde.start - 1) {
+        for (int i = 0; i < 32 && fde_find_nearest(&table, address, &fde);
+             i++, address = fde.start - 1) {
             rule = (struct rule){.kind = RULE_NONE};
             if (cfi_rule(arch, &fde, fde.start + (fde.end - fde.start) / 2, &rule))
                 try_rule(arch, &rule, bytes);
@@ -60,7 +62,8 @@ static void fuzz_pclntab(struct bytes bytes)
     }
 }
 
-static void fuzz_jit(struct bytes bytes, uint64_t (*parse)(struct jit_table *, struct bytes, uint64_t))
+static void fuzz_jit(struct bytes bytes,
+                     uint64_t (*parse)(struct jit_table *, struct bytes, uint64_t))
 {
     struct jit_table table = {0};
     parse(&table, bytes, 0);

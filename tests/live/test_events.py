@@ -82,7 +82,7 @@ def stepped(request, tmp_path_factory):
 
 def test_branch_report(stepped):
     text = bpfprof("report", "--branches", stepped[1]).stdout
-    count = re.search(r"([\d,]+) .* call +choose \(branchy.c:17\) -> often \(branchy.c:\d\)", text)[1]
+    count = re.search(r"([\d,]+) .* call +choose \(branchy.c:\d+\) -> often \(branchy.c:\d+\)", text)[1]
     assert int(count.replace(",", "")) == pytest.approx(1800, abs=10)
     totals = dict(re.findall(r"([\d.]+)%  (\w+) *$", text.split("By type:")[1], re.M)[i][::-1] for i in range(6))
     assert {"call", "ret", "cond", "irq", "eret"} <= totals.keys()

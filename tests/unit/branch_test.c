@@ -7,7 +7,8 @@
 
 #define TYPE(name) assert_int_equal(strcasecmp(branch_type_name(PERF_BR_##name, 0).text, #name), 0)
 #define NEW_TYPE(name)                                                                             \
-    assert_int_equal(strcasecmp(branch_type_name(PERF_BR_EXTEND_ABI, PERF_BR_NEW_##name).text, #name), 0)
+    assert_int_equal(                                                                              \
+        strcasecmp(branch_type_name(PERF_BR_EXTEND_ABI, PERF_BR_NEW_##name).text, #name), 0)
 
 TEST(every_type_of_the_abi_has_its_name)
 {
@@ -30,11 +31,18 @@ static void assert_is_the_entry(struct branch branch)
 
 TEST(both_byte_orders)
 {
-    struct perf_branch_entry native = {0x1122, 0x3344, .mispred = 1, .cycles = 0xffff, .type = PERF_BR_IRQ,
-                                       .spec = 3, .new_type = PERF_BR_NEW_ARCH_2};
-    assert_is_the_entry(branch_at((struct bytes){(uint8_t *)&native, sizeof(native), HOST_IS_BIG_ENDIAN}, 0));
+    struct perf_branch_entry native = {0x1122,
+                                       0x3344,
+                                       .mispred = 1,
+                                       .cycles = 0xffff,
+                                       .type = PERF_BR_IRQ,
+                                       .spec = 3,
+                                       .new_type = PERF_BR_NEW_ARCH_2};
+    assert_is_the_entry(
+        branch_at((struct bytes){(uint8_t *)&native, sizeof(native), HOST_IS_BIG_ENDIAN}, 0));
     /* The same initialiser, as gcc for s390x lays it out. */
-    static const uint8_t big[24] = {[6] = 0x11, 0x22, [14] = 0x33, 0x44, 0x8f, 0xff, 0xfc, 0xd0, 0x00, 0x00, 0x00, 0x00};
+    static const uint8_t big[24] = {[6] = 0x11, 0x22, [14] = 0x33, 0x44, 0x8f, 0xff,
+                                    0xfc,       0xd0, 0x00,        0x00, 0x00, 0x00};
     assert_is_the_entry(branch_at((struct bytes){big, sizeof(big), true}, 0));
 }
 
@@ -47,4 +55,5 @@ TEST(filters_have_perf_s_names)
     assert_false(branch_filter_parse("sideways", &filter));
 }
 
-RUN(CASE(every_type_of_the_abi_has_its_name), CASE(both_byte_orders), CASE(filters_have_perf_s_names))
+RUN(CASE(every_type_of_the_abi_has_its_name), CASE(both_byte_orders),
+    CASE(filters_have_perf_s_names))

@@ -12,7 +12,8 @@ TEST(a_later_mapping_replaces_what_it_overlaps)
     struct mappings mappings = {0};
     uint64_t offsets[PAGES] = {0};
     for (uint64_t round = 1; round <= 2000; round++) {
-        uint64_t start = (uint64_t)rand_r(&seed) % (PAGES - 8), end = start + 1 + (uint64_t)rand_r(&seed) % 8;
+        uint64_t start = (uint64_t)rand_r(&seed) % (PAGES - 8),
+                 end = start + 1 + (uint64_t)rand_r(&seed) % 8;
         mappings_add(&mappings, (struct mapping){start, end, round * 100, object});
         for (uint64_t page = start; page < end; page++)
             offsets[page] = round * 100 + page - start;

@@ -41,7 +41,8 @@ TEST(durations_and_sizes)
     uint64_t value;
     assert_true(parse_duration("1h30m", &value) && value == 5400 * NS_PER_SECOND);
     assert_true(parse_duration(" 1.5 m\n", &value) && value == 90 * NS_PER_SECOND);
-    assert_false(parse_duration("1h30", &value) || parse_duration("-1", &value) || parse_duration("", &value));
+    assert_false(parse_duration("1h30", &value) || parse_duration("-1", &value) ||
+                 parse_duration("", &value));
     assert_true(parse_size("1.5MiB", &value) && value == 1536 * KIB);
     assert_false(parse_size("99999999999999999999G", &value));
 }
@@ -49,8 +50,13 @@ TEST(durations_and_sizes)
 TEST(moments)
 {
     const uint64_t noon = 1769860800 * NS_PER_SECOND; /* 2026-01-31 12:00 UTC */
-    static const char *const same[] = {"15m", "-15m", "2026-01-31T12:00:00Z", "2026-01-31 13:00", "13:00",
-                                       "2026-01-31T07:00:00.000-05:00", "2026-01-31 12:00:00 UTC"};
+    static const char *const same[] = {"15m",
+                                       "-15m",
+                                       "2026-01-31T12:00:00Z",
+                                       "2026-01-31 13:00",
+                                       "13:00",
+                                       "2026-01-31T07:00:00.000-05:00",
+                                       "2026-01-31 12:00:00 UTC"};
     setenv("TZ", "CET-1", true);
     tzset();
     uint64_t value;
@@ -58,7 +64,8 @@ TEST(moments)
         assert_true(parse_moment(same[i], noon + 900 * NS_PER_SECOND, &value));
         assert_int_equal(value, noon);
     }
-    assert_false(parse_moment("2026-02-31", noon, &value) || parse_moment("01/02/2026", noon, &value));
+    assert_false(parse_moment("2026-02-31", noon, &value) ||
+                 parse_moment("01/02/2026", noon, &value));
 }
 
 TEST(cgroup_paths)
@@ -77,8 +84,10 @@ TEST(cgroup_paths)
         assert_string_equal(identity.unit, "");
     }
     assert_string_equal(cgroup_identity_of("3:cpu:/docker/" ID).container_id, ID);
-    assert_string_equal(cgroup_identity_of("0::/" SLICE "/crio-conmon-" ID ".scope").container_id, "");
-    assert_string_equal(cgroup_identity_of("0::/system.slice/nginx.service\n").unit, "nginx.service");
+    assert_string_equal(cgroup_identity_of("0::/" SLICE "/crio-conmon-" ID ".scope").container_id,
+                        "");
+    assert_string_equal(cgroup_identity_of("0::/system.slice/nginx.service\n").unit,
+                        "nginx.service");
 }
 
 static void assert_and_free(char *actual, const char *expected)
@@ -93,7 +102,8 @@ TEST(names)
     assert_and_free(demangle("_ZN4work6engine5churn17h0123456789abcdefE"), "work::engine::churn");
     assert_and_free(demangle("_RNvNtCs1234_4work6engine5churn"), "work::engine::churn");
     assert_null(demangle("malloc"));
-    assert_and_free(text_printable("a\xc2\x9b\xc3\xa9\xed\xa0\x80", 99), "a\\xc2\\x9b\xc3\xa9\\xed\\xa0\\x80");
+    assert_and_free(text_printable("a\xc2\x9b\xc3\xa9\xed\xa0\x80", 99),
+                    "a\\xc2\\x9b\xc3\xa9\\xed\\xa0\\x80");
 }
 
 RUN(CASE(freeze_gate), CASE(durations_and_sizes), CASE(moments), CASE(cgroup_paths), CASE(names))

@@ -20,7 +20,8 @@ static int copy(const char *from, const char *to)
     char block[65536];
     int input = open(from, O_RDONLY), output = open(to, O_WRONLY | O_CREAT, 0644);
     ssize_t size;
-    while ((size = read(input, block, sizeof(block))) > 0 && write(output, block, (size_t)size) == size)
+    while ((size = read(input, block, sizeof(block))) > 0 &&
+           write(output, block, (size_t)size) == size)
         ;
     return close(input) || close(output) || size != 0;
 }

@@ -1,4 +1,5 @@
-/* Takes one arm of a test nine times as often as the other, after a trap that tells a tracer to begin. */
+/* Takes one arm of a test nine times as often as the other, after a trap that tells a tracer to
+ * begin. */
 #include "work.h"
 
 FRAME void often(void)

@@ -9,7 +9,8 @@
 #include <unistd.h>
 
 /* push %rbp; mov %rsp,%rbp; sub $64,%rsp; call *%rdi; leave; ret */
-static const uint8_t code[] = {0x55, 0x48, 0x89, 0xe5, 0x48, 0x83, 0xec, 0x40, 0xff, 0xd7, 0xc9, 0xc3};
+static const uint8_t code[] = {0x55, 0x48, 0x89, 0xe5, 0x48, 0x83,
+                               0xec, 0x40, 0xff, 0xd7, 0xc9, 0xc3};
 
 FRAME void called_back(void)
 {
@@ -52,13 +53,14 @@ static void announce_in_dump(void *start, const char *name)
 
 FRAME void enter_generated(void (*generated)(void (*)(void)))
 {
-    FOR_MS (500)
-        generated(called_back);
+    FOR_MS(500)
+    generated(called_back);
 }
 
 FRAME int main(int argc, char **argv)
 {
-    void *start = mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    void *start =
+        mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     memcpy(start, code, sizeof(code));
     for (int i = 2; i < argc; i++) {
         if (strcmp(argv[1], "map") == 0)

@@ -18,8 +18,8 @@
 #define BURNER(name)                                                                               \
     FRAME void *name(void *milliseconds)                                                           \
     {                                                                                              \
-        FOR_MS ((long)milliseconds)                                                                \
-            SPIN(100000);                                                                          \
+        FOR_MS((long)milliseconds)                                                                 \
+        SPIN(100000);                                                                              \
         return NULL;                                                                               \
     }
 
@@ -105,8 +105,8 @@ static FRAME void run_bpf_program(void)
     run.test.data_in = (uintptr_t)packet;
     run.test.data_size_in = sizeof(packet);
     run.test.repeat = 10000;
-    FOR_MS (300)
-        syscall(SYS_bpf, BPF_PROG_TEST_RUN, &run, sizeof(run));
+    FOR_MS(300)
+    syscall(SYS_bpf, BPF_PROG_TEST_RUN, &run, sizeof(run));
 }
 
 static FRAME void keep_secret(const char *path)

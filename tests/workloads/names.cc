@@ -37,7 +37,7 @@ FRAME int main(int argc, char **)
 {
     shop::Basket<int> counted;
     shop::Basket<double> weighed;
-    FOR_MS (300)
-        counted.weigh(argc++);
+    FOR_MS(300)
+    counted.weigh(argc++);
     weighed.weigh(argc);
 }

@@ -7,8 +7,8 @@
 
 FRAME void NAME(long milliseconds)
 {
-    FOR_MS (milliseconds)
-        SPIN(100000);
+    FOR_MS(milliseconds)
+    SPIN(100000);
 }
 
 void (*entry)(long) = NAME;

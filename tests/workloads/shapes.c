@@ -1,4 +1,5 @@
-/* shapes MILLISECONDS SHAPE...: spends that CPU time in each kind of stack. tests/shapes.py has the callers. */
+/* shapes MILLISECONDS SHAPE...: spends that CPU time in each kind of stack. tests/shapes.py has the
+ * callers. */
 #include "work.h"
 
 #include <pthread.h>
@@ -260,7 +261,7 @@ FRAME int main(int argc, char **argv)
     for (int i = 2; i < argc; i++)
         for (size_t known = 0; known < sizeof(shapes) / sizeof(shapes[0]); known++)
             if (strcmp(argv[i], shapes[known].name) == 0)
-                FOR_MS (strtol(argv[1], NULL, 10))
-                    shapes[known].run();
+                FOR_MS(strtol(argv[1], NULL, 10))
+    shapes[known].run();
     return 0;
 }

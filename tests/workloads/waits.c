@@ -35,8 +35,8 @@ FRAME void *await_byte(void *unused)
 
 FRAME void *compete(void *milliseconds)
 {
-    FOR_MS ((long)milliseconds)
-        SPIN(100000);
+    FOR_MS((long)milliseconds)
+    SPIN(100000);
     return NULL;
 }
 

@@ -46,17 +46,20 @@ static void finish_interval(void *context, int status, int output)
 {
     AUTO_FREE struct interval *interval = context;
     struct agent *agent = interval->agent;
-    enum interval_result result = status < INTERVAL_LOST ? (enum interval_result)status : INTERVAL_LOST;
+    enum interval_result result =
+        status < INTERVAL_LOST ? (enum interval_result)status : INTERVAL_LOST;
     agent->closing--;
     agent->intervals[result]++;
     agent->has_complained = result == INTERVAL_NOT_STORED;
     if (result == INTERVAL_LOST) {
         agent->lost_samples += interval->samples;
-        log_line("an interval was lost, since naming or storing it failed or fell behind; check the "
-                 "disk and the memory limit");
+        log_line(
+            "an interval was lost, since naming or storing it failed or fell behind; check the "
+            "disk and the memory limit");
     }
     size_t size;
-    AUTO_FREE char *requests = result == INTERVAL_LOST ? NULL : read_all(output, REQUESTS_LIMIT, &size);
+    AUTO_FREE char *requests =
+        result == INTERVAL_LOST ? NULL : read_all(output, REQUESTS_LIMIT, &size);
     if (requests)
         pusher_add(&agent->pusher, (struct bytes){(const uint8_t *)requests, size});
     struct stat file;
@@ -74,12 +77,16 @@ static void hand_over(struct agent *agent, struct profile *profile)
     uint64_t filtered = labels_complete(&agent->labelling, profile);
     agent->filtered_samples += filtered;
     struct interval *interval = xcalloc(1, sizeof(*interval));
-    *interval = (struct interval){agent, profile, {NULL, profile->start, profile->duration},
-                                  (uint64_t)measure_total(profile, 0), filtered > 0};
+    *interval = (struct interval){agent,
+                                  profile,
+                                  {NULL, profile->start, profile->duration},
+                                  (uint64_t)measure_total(profile, 0),
+                                  filtered > 0};
     if (strcmp(profile_text(profile, profile->types[1].unit), "nanoseconds") == 0)
         interval->file.cpu = (uint64_t)measure_total(profile, 1);
     if (agent->options->folder)
-        interval->file.path = store_path(agent->options->folder, profile->start, profile->duration, interval->file.cpu);
+        interval->file.path = store_path(agent->options->folder, profile->start, profile->duration,
+                                         interval->file.cpu);
     if (agent->closing++ >= CLOSING_LIMIT ||
         !jobs_start(&agent->jobs, (struct job){store_and_cut, finish_interval, interval}))
         finish_interval(interval, INTERVAL_LOST, -1);
@@ -128,10 +135,12 @@ static void on_interval(int fd, short what, void *context)
         close_interval(agent);
 }
 
-static void watch(struct agent *agent, int fd, short what, event_callback_fn callback, uint64_t period)
+static void watch(struct agent *agent, int fd, short what, event_callback_fn callback,
+                  uint64_t period)
 {
     struct event *event = event_new(agent->base, fd, (short)(what | EV_PERSIST), callback, agent);
-    struct timeval every = {(time_t)(period / NS_PER_SECOND), (suseconds_t)(period % NS_PER_SECOND / NS_PER_US)};
+    struct timeval every = {(time_t)(period / NS_PER_SECOND),
+                            (suseconds_t)(period % NS_PER_SECOND / NS_PER_US)};
     event_add(event, period ? &every : NULL);
     vec_push(&agent->events, event);
 }
@@ -142,14 +151,17 @@ static void log_nothing(int severity, const char *message)
 }
 
 bool agent_open(struct agent *agent, const struct agent_options *options,
-                const struct capture_options *capture, enum unwind_mode mode, enum symbol_level symbols,
-                struct error *error)
+                const struct capture_options *capture, enum unwind_mode mode,
+                enum symbol_level symbols, struct error *error)
 {
     event_set_log_callback(log_nothing);
     signal(SIGPIPE, SIG_IGN);
-    *agent = (struct agent){options, event_base_new(), .labelling = {options, &agent->pods}, .archive.lock = -1};
-    if (!host_allows_profiling(&capture->host, error) || !pusher_open(&agent->pusher, agent->base, options, error) ||
-        !archive_open(&agent->archive, options, error) || !(agent->recorder = recorder_create(capture, mode, error)))
+    *agent = (struct agent){options, event_base_new(), .labelling = {options, &agent->pods},
+                            .archive.lock = -1};
+    if (!host_allows_profiling(&capture->host, error) ||
+        !pusher_open(&agent->pusher, agent->base, options, error) ||
+        !archive_open(&agent->archive, options, error) ||
+        !(agent->recorder = recorder_create(capture, mode, error)))
         return false;
     agent->recorder->labeller = (struct labeller){&agent->labelling, label_process};
     agent->symbolizer = (struct symbolizer){symbols, agent->recorder};
@@ -172,7 +184,7 @@ void agent_run(struct agent *agent)
 void agent_close(struct agent *agent)
 {
     jobs_free(&agent->jobs);
-    vec_foreach(event, &agent->events)
+    vec_foreach (event, &agent->events)
         event_free(*event);
     vec_free(&agent->events);
     kubernetes_stop(&agent->kubernetes);

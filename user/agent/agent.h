@@ -37,8 +37,8 @@ struct agent {
 
 /* Close the agent after a failure too. */
 bool agent_open(struct agent *agent, const struct agent_options *options,
-                const struct capture_options *capture, enum unwind_mode mode, enum symbol_level symbols,
-                struct error *error);
+                const struct capture_options *capture, enum unwind_mode mode,
+                enum symbol_level symbols, struct error *error);
 /* Until SIGTERM or SIGINT, and then until the last interval is stored and pushed. */
 void agent_run(struct agent *agent);
 void agent_close(struct agent *agent);

@@ -30,10 +30,11 @@ bool archive_open(struct archive *archive, const struct agent_options *options, 
     make_folders(folder);
     stored_list found = {0};
     if (access(folder, W_OK) != 0 || !store_list(folder, &found))
-        return fail(error, "cannot keep profiles in %s: %s; give --dir a folder that can be written",
+        return fail(error,
+                    "cannot keep profiles in %s: %s; give --dir a folder that can be written",
                     folder, strerror(errno));
     /* Files that it did not name are not its own to delete. */
-    vec_foreach(file, &found) {
+    vec_foreach (file, &found) {
         if (file->start)
             archive_add(archive, *file);
         else
@@ -43,8 +44,10 @@ bool archive_open(struct archive *archive, const struct agent_options *options, 
     /* A lock of this kind is not inherited, so a job that lingers cannot keep a new agent out. */
     AUTO_FREE char *lock_path = xasprintf("%s/.lock", folder);
     archive->lock = open(lock_path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
-    if (archive->lock >= 0 && lockf(archive->lock, F_TLOCK, 0) != 0 && (errno == EAGAIN || errno == EACCES))
-        return fail(error, "another agent is writing to %s; stop it, or give another --dir", folder);
+    if (archive->lock >= 0 && lockf(archive->lock, F_TLOCK, 0) != 0 &&
+        (errno == EAGAIN || errno == EACCES))
+        return fail(error, "another agent is writing to %s; stop it, or give another --dir",
+                    folder);
     archive_retire(archive);
     return true;
 }
@@ -79,7 +82,8 @@ void archive_retire(struct archive *archive)
     size_t retired = 0;
     for (; retired < files->count; retired++) {
         struct stored_file *oldest = &files->items[retired];
-        bool is_too_much = archive->bytes > archive->options->retain_size && retired + 1 < files->count;
+        bool is_too_much =
+            archive->bytes > archive->options->retain_size && retired + 1 < files->count;
         if (!is_too_much && oldest->start + oldest->duration + archive->options->retain > now)
             break;
         unlink(oldest->path);

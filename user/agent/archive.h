@@ -13,7 +13,8 @@ struct archive {
 };
 
 /* Makes the folder if need be. Close the archive after a failure too. */
-bool archive_open(struct archive *archive, const struct agent_options *options, struct error *error);
+bool archive_open(struct archive *archive, const struct agent_options *options,
+                  struct error *error);
 void archive_close(struct archive *archive);
 
 /* It may block on the disk, so it is for a job. */

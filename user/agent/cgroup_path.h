@@ -11,5 +11,6 @@ struct cgroup_identity {
     char unit[256];
 };
 
-/* `text` is that of /proc/PID/cgroup. Knows containerd, CRI-O, Docker and Podman, under both drivers. */
+/* `text` is that of /proc/PID/cgroup. Knows containerd, CRI-O, Docker and Podman, under both
+ * drivers. */
 struct cgroup_identity cgroup_identity_of(const char *text);

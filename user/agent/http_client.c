@@ -22,7 +22,8 @@ bool http_client_open(struct http_client *client, struct event_base *base, const
     const char *host = scheme ? evhttp_uri_get_host(client->url) : NULL;
     /* The URL is never quoted: it may hold a password. */
     if (!host || !*host || (strcasecmp(scheme, "http") != 0 && strcasecmp(scheme, "https") != 0))
-        return fail(error, "the server's URL is not valid; write it as http://HOST:PORT or https://HOST");
+        return fail(error,
+                    "the server's URL is not valid; write it as http://HOST:PORT or https://HOST");
     if (evhttp_uri_get_userinfo(client->url))
         return fail(error, "every user can read credentials in a URL; put USER:PASSWORD in a file, "
                            "and give --push-basic-file");
@@ -74,15 +75,18 @@ bool http_client_send(struct http_client *client, struct evhttp_request *request
     int stated_port = evhttp_uri_get_port(client->url);
     int port = stated_port > 0 ? stated_port : client->tls ? 443 : 80;
     client->connection = evhttp_connection_base_bufferevent_new(
-        client->base, client->dns, client->tls ? open_tls(client) : NULL, client->host, (uint16_t)port);
+        client->base, client->dns, client->tls ? open_tls(client) : NULL, client->host,
+        (uint16_t)port);
     evhttp_connection_set_timeout(client->connection, timeout_seconds);
     evhttp_connection_set_max_body_size(client->connection, BODY_LIMIT);
     evhttp_connection_set_max_headers_size(client->connection, HEADERS_LIMIT);
 
     const char *name = evhttp_uri_get_host(client->url), *prefix = evhttp_uri_get_path(client->url);
     AUTO_FREE char *host = stated_port > 0 ? xasprintf("%s:%d", name, port) : xstrdup(name);
-    AUTO_FREE char *target = ends_with(prefix, path) ? xstrdup(prefix)
-        : xasprintf("%.*s%s", (int)strlen(prefix) - ends_with(prefix, "/"), prefix, path);
+    AUTO_FREE char *target =
+        ends_with(prefix, path)
+            ? xstrdup(prefix)
+            : xasprintf("%.*s%s", (int)strlen(prefix) - ends_with(prefix, "/"), prefix, path);
     struct evkeyvalq *headers = evhttp_request_get_output_headers(request);
     evhttp_add_header(headers, "Host", host);
     evhttp_add_header(headers, "User-Agent", "bpfprof/" VERSION);
@@ -97,7 +101,8 @@ void http_client_describe(const struct http_client *client, struct evhttp_reques
     if (request && evhttp_request_get_response_code(request))
         error_format(description, "HTTP %d", evhttp_request_get_response_code(request));
     else if (client->tls && bufferevent_get_openssl_error(stream))
-        error_format(description, "TLS failed: is its certificate for this name, from a trusted CA?");
+        error_format(description,
+                     "TLS failed: is its certificate for this name, from a trusted CA?");
     else
         error_format(description, "no answer");
 }
@@ -109,7 +114,8 @@ char *read_secret(const char *path, struct error *error)
         error_format(error, "cannot read %s: %s; check the path", path, strerror(errno));
         return NULL;
     }
-    const char *start = text + (starts_with(text, "\xef\xbb\xbf") ? 3 : 0), *end = text + strlen(text);
+    const char *start = text + (starts_with(text, "\xef\xbb\xbf") ? 3 : 0),
+               *end = text + strlen(text);
     start += strspn(start, " \t\r\n");
     while (end > start && isspace((unsigned char)end[-1]))
         end--;

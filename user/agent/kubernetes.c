@@ -16,7 +16,8 @@
 
 static void remember_version(struct kubernetes *api, const json_t *object)
 {
-    const char *version = json_string_value(json_object_get(json_object_get(object, "metadata"), "resourceVersion"));
+    const char *version =
+        json_string_value(json_object_get(json_object_get(object, "metadata"), "resourceVersion"));
     free(api->version);
     api->version = version ? evhttp_uriencode(version, -1, false) : NULL;
 }
@@ -47,7 +48,8 @@ static void on_chunk(struct evhttp_request *request, void *context)
 
 static bool take_list(struct kubernetes *api, struct evbuffer *body)
 {
-    json_t *list = json_loadb((const char *)evbuffer_pullup(body, -1), evbuffer_get_length(body), 0, NULL);
+    json_t *list =
+        json_loadb((const char *)evbuffer_pullup(body, -1), evbuffer_get_length(body), 0, NULL);
     const json_t *items = json_object_get(list, "items");
     if (list)
         pods_doubt(api->pods);
@@ -64,12 +66,16 @@ static void try_again(struct kubernetes *api, const char *trouble)
     api->failures = trouble ? api->failures + 1 : 0;
     api->total_failures += trouble != NULL;
     if (trouble && !api->has_complained)
-        log_line("cannot follow pods through the Kubernetes API (%s), so pod labels may be missing; "
-                 "check that the service account may list and watch pods", trouble);
+        log_line(
+            "cannot follow pods through the Kubernetes API (%s), so pod labels may be missing; "
+            "check that the service account may list and watch pods",
+            trouble);
     api->has_complained = trouble;
     /* The jitter keeps a fleet from coming back all at once. */
-    uint32_t milliseconds = api->failures < 6 ? 500U << api->failures : LONGEST_PAUSE_SECONDS * 1000;
-    milliseconds = api->is_watching || trouble ? milliseconds / 2 + arc4random_uniform(milliseconds / 2) : 0;
+    uint32_t milliseconds =
+        api->failures < 6 ? 500U << api->failures : LONGEST_PAUSE_SECONDS * 1000;
+    milliseconds =
+        api->is_watching || trouble ? milliseconds / 2 + arc4random_uniform(milliseconds / 2) : 0;
     evtimer_add(api->timer, (&(struct timeval){milliseconds / 1000, milliseconds % 1000 * 1000L}));
 }
 
@@ -81,8 +87,10 @@ static void on_end(struct evhttp_request *request, void *context)
     http_client_describe(&api->client, request, &trouble);
     if (status == HTTP_GONE)
         remember_version(api, NULL);
-    bool went_well = api->is_watching ? status == HTTP_OK || status == HTTP_GONE
-                                      : status == HTTP_OK && take_list(api, evhttp_request_get_input_buffer(request));
+    bool went_well =
+        api->is_watching
+            ? status == HTTP_OK || status == HTTP_GONE
+            : status == HTTP_OK && take_list(api, evhttp_request_get_input_buffer(request));
     try_again(api, went_well ? NULL : trouble.text);
 }
 
@@ -102,9 +110,10 @@ static void ask(int fd, short what, void *context)
     evbuffer_drain(api->pending, SIZE_MAX);
     AUTO_FREE char *authorization = xasprintf("Bearer %s", token);
     /* Version 0 lets the API server list from its cache. */
-    AUTO_FREE char *path = xasprintf("/api/v1/pods?fieldSelector=spec.nodeName%%3D%s&resourceVersion=%s%s&timeoutSeconds=%d",
-                                     api->node, api->is_watching ? api->version : "0",
-                                     api->is_watching ? "&watch=1&allowWatchBookmarks=true" : "", WATCH_SECONDS);
+    AUTO_FREE char *path = xasprintf(
+        "/api/v1/pods?fieldSelector=spec.nodeName%%3D%s&resourceVersion=%s%s&timeoutSeconds=%d",
+        api->node, api->is_watching ? api->version : "0",
+        api->is_watching ? "&watch=1&allowWatchBookmarks=true" : "", WATCH_SECONDS);
     struct evhttp_request *request = evhttp_request_new(on_end, api);
     evhttp_add_header(evhttp_request_get_output_headers(request), "Authorization", authorization);
     if (api->is_watching)
@@ -114,14 +123,16 @@ static void ask(int fd, short what, void *context)
         try_again(api, "no connection");
 }
 
-void kubernetes_start(struct kubernetes *api, struct event_base *base, struct pods *pods, const char *node)
+void kubernetes_start(struct kubernetes *api, struct event_base *base, struct pods *pods,
+                      const char *node)
 {
     const char *host = getenv("KUBERNETES_SERVICE_HOST"), *port = getenv("KUBERNETES_SERVICE_PORT");
     const char *account = getenv("BPFPROF_SERVICE_ACCOUNT_DIR");
     *api = (struct kubernetes){.pods = pods, .account = account ? account : ACCOUNT_FOLDER};
     if (!host || !*host)
         return;
-    AUTO_FREE char *url = xasprintf(strchr(host, ':') ? "https://[%s]:%s" : "https://%s:%s", host, port ? port : "443");
+    AUTO_FREE char *url = xasprintf(strchr(host, ':') ? "https://[%s]:%s" : "https://%s:%s", host,
+                                    port ? port : "443");
     AUTO_FREE char *ca_file = xasprintf("%s/ca.crt", api->account);
     struct error error;
     if (!http_client_open(&api->client, base, url, ca_file, &error)) {

@@ -7,7 +7,7 @@
 struct kubernetes {
     struct http_client client;
     struct pods *pods;
-    const char *account; /* the folder with the token and the CA */
+    const char *account;  /* the folder with the token and the CA */
     char *node, *version; /* without a version, the next request lists */
     struct event *timer;
     struct evbuffer *pending;
@@ -17,5 +17,6 @@ struct kubernetes {
 };
 
 /* Does nothing outside a pod. Without the API it logs once, and keeps trying. */
-void kubernetes_start(struct kubernetes *api, struct event_base *base, struct pods *pods, const char *node);
+void kubernetes_start(struct kubernetes *api, struct event_base *base, struct pods *pods,
+                      const char *node);
 void kubernetes_stop(struct kubernetes *api);

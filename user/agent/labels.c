@@ -31,12 +31,14 @@ static const char *cgroup_of(struct process *process)
 {
     if (!process->cgroup)
         process->cgroup = read_proc_file(process->pid, "cgroup", NULL);
-    for (size_t i = 0; !process->cgroup && i < ARRAY_SIZE(process->ancestors) && process->ancestors[i]; i++)
+    for (size_t i = 0;
+         !process->cgroup && i < ARRAY_SIZE(process->ancestors) && process->ancestors[i]; i++)
         process->cgroup = read_proc_file(process->ancestors[i], "cgroup", NULL);
     return process->cgroup ? process->cgroup : "";
 }
 
-size_t label_process(void *context, struct profile *profile, struct process *process, struct label *labels)
+size_t label_process(void *context, struct profile *profile, struct process *process,
+                     struct label *labels)
 {
     (void)context;
     struct label_list list = {profile, labels};
@@ -55,7 +57,7 @@ size_t label_process(void *context, struct profile *profile, struct process *pro
 
 static bool matches_any(const text_list *patterns, const char *name)
 {
-    vec_foreach(pattern, patterns)
+    vec_foreach (pattern, patterns)
         if (name && fnmatch(*pattern, name, 0) == 0)
             return true;
     return false;
@@ -69,7 +71,8 @@ static bool is_wanted(const struct agent_options *options, const struct pod *pod
         return false;
     return (!options->namespaces.count || matches_any(&options->namespaces, namespace)) &&
            (!options->pods.count || matches_any(&options->pods, name)) &&
-           !matches_any(&options->skipped_namespaces, namespace) && !matches_any(&options->skipped_pods, name);
+           !matches_any(&options->skipped_namespaces, namespace) &&
+           !matches_any(&options->skipped_pods, name);
 }
 
 static const char *text_of(const struct profile *profile, uint32_t labels, const char *key)
@@ -83,7 +86,8 @@ static uint32_t complete(const struct labelling *labelling, struct profile *prof
     const struct agent_options *options = labelling->options;
     struct cgroup_identity identity;
     snprintf(identity.pod_uid, sizeof(identity.pod_uid), "%s", text_of(profile, id, "pod_uid"));
-    snprintf(identity.container_id, sizeof(identity.container_id), "%s", text_of(profile, id, "container_id"));
+    snprintf(identity.container_id, sizeof(identity.container_id), "%s",
+             text_of(profile, id, "container_id"));
     const struct pod *pod = pods_find(labelling->pods, &identity);
     if (!is_wanted(options, pod, identity.pod_uid[0]))
         return DROPPED;
@@ -92,7 +96,7 @@ static uint32_t complete(const struct labelling *labelling, struct profile *prof
     struct label_set set = profile->label_sets.items[id];
     memcpy(labels, &profile->labels.items[set.first], set.count * sizeof(*labels));
     struct label_list list = {profile, labels, set.count};
-    vec_foreach(added, &options->added.labels)
+    vec_foreach (added, &options->added.labels)
         add(&list, added->key, added->value);
     add(&list, "node", options->node);
     add(&list, "namespace", pod ? pod->namespace : NULL);
@@ -100,7 +104,7 @@ static uint32_t complete(const struct labelling *labelling, struct profile *prof
     add(&list, "container", pod_container_name(pod, identity.container_id));
     identity.container_id[12] = '\0'; /* as Docker shows it */
     add(&list, "container", identity.pod_uid[0] ? NULL : identity.container_id);
-    vec_foreach(key, &options->pod_labels) {
+    vec_foreach (key, &options->pod_labels) {
         AUTO_FREE char *name = xstrdup(*key);
         for (char *letter = name; *letter; letter++)
             *letter = isalnum((unsigned char)*letter) ? *letter : '_';

@@ -27,7 +27,8 @@ void pods_free(struct pods *pods)
     map_free(&pods->by_uid);
 }
 
-static struct pod *pod_of(struct pods *pods, const char *uid, const char *namespace, const char *name)
+static struct pod *pod_of(struct pods *pods, const char *uid, const char *namespace,
+                          const char *name)
 {
     if (!uid || !namespace || !name)
         return NULL;
@@ -57,17 +58,20 @@ void pods_update(struct pods *pods, const json_t *object, bool is_deleted)
 {
     const json_t *metadata = json_object_get(object, "metadata");
     /* A static pod's cgroup bears the hash of its file, not its mirror's uid. */
-    const char *uid = text_in(json_object_get(metadata, "annotations"), "kubernetes.io/config.mirror");
-    struct pod *pod = pod_of(pods, uid ? uid : text_in(metadata, "uid"), text_in(metadata, "namespace"),
-                             text_in(metadata, "name"));
+    const char *uid =
+        text_in(json_object_get(metadata, "annotations"), "kubernetes.io/config.mirror");
+    struct pod *pod = pod_of(pods, uid ? uid : text_in(metadata, "uid"),
+                             text_in(metadata, "namespace"), text_in(metadata, "name"));
     if (!pod)
         return;
     pod->gone_at = is_deleted ? monotonic_ns() : 0;
     json_decref(pod->labels);
     pod->labels = json_incref(json_object_get(metadata, "labels"));
-    static const char *const lists[] = {"containerStatuses", "initContainerStatuses", "ephemeralContainerStatuses"};
+    static const char *const lists[] = {"containerStatuses", "initContainerStatuses",
+                                        "ephemeralContainerStatuses"};
     for (size_t i = 0; i < ARRAY_SIZE(lists); i++) {
-        const json_t *statuses = json_object_get(json_object_get(object, "status"), lists[i]), *status;
+        const json_t *statuses = json_object_get(json_object_get(object, "status"), lists[i]),
+                     *status;
         for (size_t position = 0; (status = json_array_get(statuses, position)); position++)
             add_container(pod, text_in(status, "containerID"), text_in(status, "name"));
     }

@@ -14,7 +14,8 @@
 /* NULL with an error if the file cannot be read; empty without credentials. Read anew each time. */
 static char *authorization(const struct agent_options *options, struct error *error)
 {
-    const char *path = options->push_token_file ? options->push_token_file : options->push_basic_file;
+    const char *path =
+        options->push_token_file ? options->push_token_file : options->push_basic_file;
     if (!path)
         return xstrdup("");
     AUTO_FREE char *secret = read_secret(path, error);
@@ -40,7 +41,8 @@ static void remove_at(struct pusher *pusher, size_t position, enum push_result r
 
 static void send_after(struct pusher *pusher, uint32_t milliseconds)
 {
-    evtimer_add(pusher->timer, (&(struct timeval){milliseconds / 1000, milliseconds % 1000 * 1000L}));
+    evtimer_add(pusher->timer,
+                (&(struct timeval){milliseconds / 1000, milliseconds % 1000 * 1000L}));
 }
 
 static void complain(struct pusher *pusher, const char *trouble, const char *consequence)
@@ -72,7 +74,8 @@ static void on_answer(struct evhttp_request *request, void *context)
     }
     bool is_accepted = status / 100 == 2;
     if (!is_accepted)
-        complain(pusher, trouble.text, "it refuses the profiles: check the URL, the credentials and the tenant");
+        complain(pusher, trouble.text,
+                 "it refuses the profiles: check the URL, the credentials and the tenant");
     else if (pusher->has_complained)
         log_line("pushing to %s works again", pusher->client.host);
     pusher->has_complained = !is_accepted;
@@ -102,33 +105,37 @@ static void send_next(int fd, short what, void *context)
         evhttp_add_header(headers, "Authorization", credentials);
     if (pusher->options->tenant)
         evhttp_add_header(headers, "X-Scope-OrgID", pusher->options->tenant);
-    evbuffer_add(evhttp_request_get_output_buffer(request), pusher->queue.items[0].body, pusher->queue.items[0].size);
+    evbuffer_add(evhttp_request_get_output_buffer(request), pusher->queue.items[0].body,
+                 pusher->queue.items[0].size);
     pusher->is_sending = true;
-    if (!http_client_send(&pusher->client, request, EVHTTP_REQ_POST, PUSH_PATH, TIMEOUT_SECONDS) && pusher->is_sending) {
+    if (!http_client_send(&pusher->client, request, EVHTTP_REQ_POST, PUSH_PATH, TIMEOUT_SECONDS) &&
+        pusher->is_sending) {
         pusher->is_sending = false;
         back_off(pusher, "no connection");
     }
 }
 
-bool pusher_open(struct pusher *pusher, struct event_base *base, const struct agent_options *options,
-                 struct error *error)
+bool pusher_open(struct pusher *pusher, struct event_base *base,
+                 const struct agent_options *options, struct error *error)
 {
     *pusher = (struct pusher){options};
     if (!options->push_url)
         return true;
     pusher->timer = evtimer_new(base, send_next, pusher);
     AUTO_FREE char *credentials = authorization(options, error);
-    return credentials && http_client_open(&pusher->client, base, options->push_url, options->push_ca_file, error);
+    return credentials &&
+           http_client_open(&pusher->client, base, options->push_url, options->push_ca_file, error);
 }
 
 void pusher_close(struct pusher *pusher)
 {
     if (pusher->queue.count)
-        log_line("%zu push requests were never delivered; --dir keeps profiles in any case", pusher->queue.count);
+        log_line("%zu push requests were never delivered; --dir keeps profiles in any case",
+                 pusher->queue.count);
     http_client_close(&pusher->client);
     if (pusher->timer)
         event_free(pusher->timer);
-    vec_foreach(entry, &pusher->queue)
+    vec_foreach (entry, &pusher->queue)
         free(entry->body);
     vec_free(&pusher->queue);
 }
@@ -138,10 +145,13 @@ void pusher_add(struct pusher *pusher, struct bytes requests)
     requests.big_endian = HOST_IS_BIG_ENDIAN;
     for (size_t size; (size = bytes_uint(requests, 0, 4)) && size <= requests.size - 4;
          requests = bytes_from(requests, 4 + size)) {
-        vec_push(&pusher->queue, (struct queued_push){memcpy(xcalloc(size, 1), requests.data + 4, size), size, monotonic_ns()});
+        vec_push(&pusher->queue,
+                 (struct queued_push){memcpy(xcalloc(size, 1), requests.data + 4, size), size,
+                                      monotonic_ns()});
         pusher->queued_bytes += size;
     }
-    while (pusher->queued_bytes > pusher->options->queue_size && pusher->queue.count > 1U + pusher->is_sending)
+    while (pusher->queued_bytes > pusher->options->queue_size &&
+           pusher->queue.count > 1U + pusher->is_sending)
         remove_at(pusher, pusher->is_sending, PUSH_DROPPED);
     if (pusher->queue.count && !evtimer_pending(pusher->timer, NULL))
         pusher_hurry(pusher);

@@ -31,8 +31,8 @@ struct pusher {
 };
 
 /* Without --push it does nothing. Close it after a failure too. */
-bool pusher_open(struct pusher *pusher, struct event_base *base, const struct agent_options *options,
-                 struct error *error);
+bool pusher_open(struct pusher *pusher, struct event_base *base,
+                 const struct agent_options *options, struct error *error);
 void pusher_close(struct pusher *pusher);
 /* Queues what series_write() wrote. */
 void pusher_add(struct pusher *pusher, struct bytes requests);

@@ -47,10 +47,12 @@ void reply_text(struct evhttp_request *request, int status, const char *format, 
     reply(request, status, "text/plain; charset=utf-8");
 }
 
-static struct pull *pull_create(struct server *server, struct evhttp_request *request, const char *content_type)
+static struct pull *pull_create(struct server *server, struct evhttp_request *request,
+                                const char *content_type)
 {
     if (server->pulls.count >= SLOW_REQUEST_LIMIT) {
-        reply_text(request, HTTP_TOO_MANY, "%d profiles are being made already; try again later", SLOW_REQUEST_LIMIT);
+        reply_text(request, HTTP_TOO_MANY, "%d profiles are being made already; try again later",
+                   SLOW_REQUEST_LIMIT);
         return NULL;
     }
     struct pull *pull = xcalloc(1, sizeof(*pull));
@@ -62,7 +64,7 @@ static struct pull *pull_create(struct server *server, struct evhttp_request *re
 static void pull_destroy(struct pull *pull)
 {
     struct server *server = pull->server;
-    vec_foreach(each, &server->pulls)
+    vec_foreach (each, &server->pulls)
         if (*each == pull)
             *each = server->pulls.items[--server->pulls.count];
     if (pull->recording)
@@ -82,7 +84,8 @@ static void send_result(void *context, int status, int output)
             ;
         reply(pull->request, HTTP_OK, pull->content_type);
     } else {
-        reply_text(pull->request, HTTP_SERVUNAVAIL, "the profile could not be made; ask for a shorter time");
+        reply_text(pull->request, HTTP_SERVUNAVAIL,
+                   "the profile could not be made; ask for a shorter time");
     }
     pull_destroy(pull);
 }
@@ -100,7 +103,8 @@ static int write_pulled(void *context, FILE *output)
     labels_complete(&pull->server->agent->labelling, profile);
     for (size_t id = 1; id < profile->samples.count; id++) {
         struct label_set set = profile->label_sets.items[profile->samples.items[id].labels];
-        if (!selection_takes_labels(&pull->selection, profile, &profile->labels.items[set.first], set.count))
+        if (!selection_takes_labels(&pull->selection, profile, &profile->labels.items[set.first],
+                                    set.count))
             memset(profile_values(profile, id), 0, profile->type_count * sizeof(int64_t));
     }
     symbolize(profile, &pull->server->agent->symbolizer);
@@ -131,19 +135,22 @@ static double number_in(struct evkeyvalq *query, const char *key, double absent)
     return text && (end == text || *end || !(number >= 0 && number < 1e10)) ? -1 : number;
 }
 
-static void serve_pprof(struct server *server, struct evhttp_request *request, struct evkeyvalq *query)
+static void serve_pprof(struct server *server, struct evhttp_request *request,
+                        struct evkeyvalq *query)
 {
     double limit = (double)server->agent->options->seconds_limit / NS_PER_SECOND;
     double seconds = number_in(query, "seconds", fmin(DEFAULT_SECONDS, limit));
     if (seconds <= 0 || seconds > limit) {
-        reply_text(request, HTTP_BADREQUEST, "seconds must be above 0 and at most %g (--max-seconds)", limit);
+        reply_text(request, HTTP_BADREQUEST,
+                   "seconds must be above 0 and at most %g (--max-seconds)", limit);
         return;
     }
     struct pull *pull = pull_create(server, request, "application/octet-stream");
     if (!pull)
         return;
     for (struct evkeyval *pair = query->tqh_first; pair; pair = pair->next.tqe_next) {
-        if (strcmp(pair->key, "label") == 0 && !selection_add_label(&pull->selection, pair->value)) {
+        if (strcmp(pair->key, "label") == 0 &&
+            !selection_add_label(&pull->selection, pair->value)) {
             reply_text(request, HTTP_BADREQUEST, "write a filter as label=KEY=VALUE");
             pull_destroy(pull);
             return;
@@ -153,7 +160,8 @@ static void serve_pprof(struct server *server, struct evhttp_request *request, s
     recorder_settle(server->agent->recorder);
     pull->recording = recording_begin(server->agent->recorder);
     pull->timer = evtimer_new(server->agent->base, on_recorded, pull);
-    evtimer_add(pull->timer, (&(struct timeval){(time_t)seconds, (suseconds_t)(fmod(seconds, 1) * 1e6)}));
+    evtimer_add(pull->timer,
+                (&(struct timeval){(time_t)seconds, (suseconds_t)(fmod(seconds, 1) * 1e6)}));
 }
 
 static struct profile *read_range(const struct agent *agent, const uint64_t range[2])
@@ -161,10 +169,13 @@ static struct profile *read_range(const struct agent *agent, const uint64_t rang
     struct profile *profile = profile_create();
     const struct profile *current = agent->recording->profile;
     for (size_t i = 0; i < current->type_count; i++)
-        profile_add_type(profile, profile_text(current, current->types[i].type), profile_text(current, current->types[i].unit));
+        profile_add_type(profile, profile_text(current, current->types[i].type),
+                         profile_text(current, current->types[i].unit));
     struct error error;
-    vec_foreach(file, &agent->archive.files) {
-        AUTO_CLOSE int fd = stored_file_overlaps(file, range[0], range[1]) ? open(file->path, O_RDONLY | O_CLOEXEC) : -1;
+    vec_foreach (file, &agent->archive.files) {
+        AUTO_CLOSE int fd = stored_file_overlaps(file, range[0], range[1])
+                                ? open(file->path, O_RDONLY | O_CLOEXEC)
+                                : -1;
         if (fd >= 0)
             input_read_fd(profile, fd, &(struct selection){.drops_ids = true}, &error);
     }
@@ -180,7 +191,8 @@ static int write_stored(void *context, FILE *output)
     struct view view = {read_range(agent, pull->ranges[AFTER]), 1, .title = title};
     struct comparison comparison;
     if (pull->ranges[BEFORE][1]) {
-        struct profile *sides[] = {[AFTER] = view.profile, [BEFORE] = read_range(agent, pull->ranges[BEFORE])};
+        struct profile *sides[] = {
+            [AFTER] = view.profile, [BEFORE] = read_range(agent, pull->ranges[BEFORE])};
         comparison = compare_profiles(sides, (size_t[]){1, 1}, NORMALIZE_DURATION);
         view = (struct view){comparison.profile, AFTER, .title = title, .comparison = &comparison};
     }
@@ -188,20 +200,25 @@ static int write_stored(void *context, FILE *output)
     return 0;
 }
 
-static void serve_stored(struct server *server, struct evhttp_request *request, struct evkeyvalq *query)
+static void serve_stored(struct server *server, struct evhttp_request *request,
+                         struct evkeyvalq *query)
 {
-    static const char *const keys[2][2] = {[AFTER] = {"since", "until"}, [BEFORE] = {"base_since", "base_until"}};
+    static const char *const keys[2][2] = {
+        [AFTER] = {"since", "until"}, [BEFORE] = {"base_since", "base_until"}};
     struct pull *pull = pull_create(server, request, "application/json");
     for (int i = 0; pull && i < 4; i++)
-        pull->ranges[i / 2][i % 2] = (uint64_t)(fmax(0, number_in(query, keys[i / 2][i % 2], 0)) * NS_PER_SECOND);
+        pull->ranges[i / 2][i % 2] =
+            (uint64_t)(fmax(0, number_in(query, keys[i / 2][i % 2], 0)) * NS_PER_SECOND);
     if (pull)
         start_job(pull, write_stored);
 }
 
-static void serve_timeline(struct server *server, struct evhttp_request *request, struct evkeyvalq *query)
+static void serve_timeline(struct server *server, struct evhttp_request *request,
+                           struct evkeyvalq *query)
 {
     if (!server->agent->options->folder) {
-        reply_text(request, HTTP_NOTFOUND, "this agent keeps no history; start it with --dir FOLDER");
+        reply_text(request, HTTP_NOTFOUND,
+                   "this agent keeps no history; start it with --dir FOLDER");
         return;
     }
     struct evbuffer *output = evhttp_request_get_output_buffer(request);
@@ -214,7 +231,8 @@ static void serve_timeline(struct server *server, struct evhttp_request *request
         do {
             length += (double)files->items[i].duration / NS_PER_SECOND;
             cpu += (double)files->items[i].cpu / NS_PER_SECOND;
-        } while (++i < files->count && (double)files->items[i].start / NS_PER_SECOND < start + seconds / TIMELINE_POINTS);
+        } while (++i < files->count &&
+                 (double)files->items[i].start / NS_PER_SECOND < start + seconds / TIMELINE_POINTS);
         if (start + length < now - seconds)
             continue;
         evbuffer_add_printf(output, "%s[%.3f,%.3f,%.3f]", separator, start, length, cpu);
@@ -224,7 +242,8 @@ static void serve_timeline(struct server *server, struct evhttp_request *request
     reply(request, HTTP_OK, "application/json");
 }
 
-static void serve_page(struct server *server, struct evhttp_request *request, struct evkeyvalq *query)
+static void serve_page(struct server *server, struct evhttp_request *request,
+                       struct evkeyvalq *query)
 {
     (void)server, (void)query;
     AUTO_FREE char *page = NULL;
@@ -236,7 +255,8 @@ static void serve_page(struct server *server, struct evhttp_request *request, st
     reply(request, HTTP_OK, "text/html; charset=utf-8");
 }
 
-static void serve_metrics(struct server *server, struct evhttp_request *request, struct evkeyvalq *query)
+static void serve_metrics(struct server *server, struct evhttp_request *request,
+                          struct evkeyvalq *query)
 {
     (void)query;
     metrics_write(server->agent, evhttp_request_get_output_buffer(request));
@@ -244,7 +264,8 @@ static void serve_metrics(struct server *server, struct evhttp_request *request,
 }
 
 /* A full disk or an absent server is no reason for a restart, so only the sampling counts. */
-static void serve_health(struct server *server, struct evhttp_request *request, struct evkeyvalq *query)
+static void serve_health(struct server *server, struct evhttp_request *request,
+                         struct evkeyvalq *query)
 {
     (void)query;
     bool is_sampling = server->agent->recorder->capture->is_sampling;
@@ -255,10 +276,15 @@ void route(struct server *server, struct evhttp_request *request, const char *pa
 {
     static const struct {
         const char *path;
-        void (*serve)(struct server *server, struct evhttp_request *request, struct evkeyvalq *query);
+        void (*serve)(struct server *server, struct evhttp_request *request,
+                      struct evkeyvalq *query);
     } routes[] = {
-        {"/", serve_page}, {"/healthz", serve_health}, {"/metrics", serve_metrics},
-        {"/debug/pprof/profile", serve_pprof}, {"/api/profile", serve_stored}, {"/api/timeline", serve_timeline},
+        {"/", serve_page},
+        {"/healthz", serve_health},
+        {"/metrics", serve_metrics},
+        {"/debug/pprof/profile", serve_pprof},
+        {"/api/profile", serve_stored},
+        {"/api/timeline", serve_timeline},
     };
     size_t i = 0;
     while (i < ARRAY_SIZE(routes) && strcmp(path, routes[i].path) != 0)
@@ -266,9 +292,11 @@ void route(struct server *server, struct evhttp_request *request, const char *pa
     const char *text = evhttp_uri_get_query(evhttp_request_get_evhttp_uri(request));
     struct evkeyvalq query;
     if (evhttp_parse_query_str(text ? text : "", &query) != 0)
-        reply_text(request, HTTP_BADREQUEST, "the query is not valid; write it as ?seconds=10&label=KEY=VALUE");
+        reply_text(request, HTTP_BADREQUEST,
+                   "the query is not valid; write it as ?seconds=10&label=KEY=VALUE");
     else if (i == ARRAY_SIZE(routes))
-        reply_text(request, HTTP_NOTFOUND, "the routes are /, /debug/pprof/profile, /metrics and /healthz");
+        reply_text(request, HTTP_NOTFOUND,
+                   "the routes are /, /debug/pprof/profile, /metrics and /healthz");
     else
         routes[i].serve(server, request, &query);
     evhttp_clear_headers(&query);

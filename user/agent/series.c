@@ -27,8 +27,9 @@ struct cutter {
 /* Each value of these would make a series of its own, and a tenant may have 5,000. */
 static bool is_too_fine(const char *key)
 {
-    static const char *const keys[] = {"pid", "tid", "thread", "process", "executable",
-                                       "container_id", "pod_uid", "systemd_unit", "service_name"};
+    static const char *const keys[] = {"pid",     "tid",          "thread",
+                                       "process", "executable",   "container_id",
+                                       "pod_uid", "systemd_unit", "service_name"};
     for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
         if (strcmp(key, keys[i]) == 0)
             return true;
@@ -43,8 +44,10 @@ static const char *text_of(const struct profile *profile, uint32_t labels, const
 
 static char *service_of(const struct profile *profile, uint32_t labels)
 {
-    const char *stated = text_of(profile, labels, "service_name"), *unit = text_of(profile, labels, "systemd_unit");
-    const char *namespace = text_of(profile, labels, "namespace"), *container = text_of(profile, labels, "container");
+    const char *stated = text_of(profile, labels, "service_name"),
+               *unit = text_of(profile, labels, "systemd_unit");
+    const char *namespace = text_of(profile, labels, "namespace"),
+               *container = text_of(profile, labels, "container");
     const char *executable = text_of(profile, labels, "executable");
     if (stated)
         return xstrdup(stated);
@@ -62,7 +65,8 @@ static uint32_t series_of(struct cutter *cutter, uint32_t id)
     const char *type = profile_text(from, from->types[1].type);
     AUTO_FREE char *service = service_of(from, id);
     struct label labels[LABEL_LIMIT] = {
-        {profile_string(to, "__name__"), profile_string(to, strcmp(type, "cpu") == 0 ? "process_cpu" : type)},
+        {profile_string(to, "__name__"),
+         profile_string(to, strcmp(type, "cpu") == 0 ? "process_cpu" : type)},
         {profile_string(to, "service_name"), profile_bytes(to, service, VALUE_LIMIT / 4)},
     };
     size_t count = 2;
@@ -70,8 +74,9 @@ static uint32_t series_of(struct cutter *cutter, uint32_t id)
     for (uint32_t i = set.first; i < set.first + set.count && count < LABEL_LIMIT; i++) {
         struct label label = from->labels.items[i];
         if (label.text && !is_too_fine(profile_text(from, label.key)))
-            labels[count++] = (struct label){profile_string(to, profile_text(from, label.key)),
-                                             profile_bytes(to, profile_text(from, label.text), VALUE_LIMIT / 4)};
+            labels[count++] =
+                (struct label){profile_string(to, profile_text(from, label.key)),
+                               profile_bytes(to, profile_text(from, label.text), VALUE_LIMIT / 4)};
     }
     return profile_labels(to, labels, count);
 }
@@ -101,17 +106,20 @@ static void add_series(struct cutter *cutter, uint32_t id, const struct profile 
     for (uint32_t i = 0; i < set.count; i++) {
         struct label label = cutter->series->labels.items[set.first + i];
         labels[i] = (Push__Label){PROTOBUF_C_MESSAGE_INIT(&push__label__descriptor),
-                                  cutter->series->strings.items[label.key], cutter->series->strings.items[label.text]};
+                                  cutter->series->strings.items[label.key],
+                                  cutter->series->strings.items[label.text]};
         pointers[i] = &labels[i];
     }
-    Push__Series series = {PROTOBUF_C_MESSAGE_INIT(&push__series__descriptor), set.count, pointers, 1,
-                           (Push__Profile *[]){&profile}};
-    Push__Request request = {PROTOBUF_C_MESSAGE_INIT(&push__request__descriptor), 1, (Push__Series *[]){&series}};
+    Push__Series series = {PROTOBUF_C_MESSAGE_INIT(&push__series__descriptor), set.count, pointers,
+                           1, (Push__Profile *[]){&profile}};
+    Push__Request request = {PROTOBUF_C_MESSAGE_INIT(&push__request__descriptor), 1,
+                             (Push__Series *[]){&series}};
     size_t size = push__request__get_packed_size(&request);
     if (cutter->request.count + size > REQUEST_BYTES)
         flush_request(cutter);
     vec_reserve(&cutter->request, cutter->request.count + size);
-    cutter->request.count += push__request__pack(&request, cutter->request.items + cutter->request.count);
+    cutter->request.count +=
+        push__request__pack(&request, cutter->request.items + cutter->request.count);
 }
 
 static int compare_members(const void *a, const void *b)
@@ -141,7 +149,8 @@ void series_write(const struct profile *profile, FILE *stream)
         /* The server takes profiles of one series with the same time for repeats. */
         extract.part->start += parts;
         for (; at < members.count && members.items[at].series == current &&
-               extract.part->samples.count <= SAMPLE_LIMIT && extract.bytes < UNPACKED_LIMIT; at++)
+               extract.part->samples.count <= SAMPLE_LIMIT && extract.bytes < UNPACKED_LIMIT;
+             at++)
             extract_sample(&extract, members.items[at].sample, DEPTH_LIMIT);
         add_series(&cutter, current, extract.part);
         extract_end(&extract);

@@ -28,7 +28,8 @@ static bool is_same_secret(const char *a, const char *b)
 static bool is_authorized(const struct server *server, struct evhttp_request *request)
 {
     const char *path = server->agent->options->token_file;
-    const char *given = evhttp_find_header(evhttp_request_get_input_headers(request), "Authorization");
+    const char *given =
+        evhttp_find_header(evhttp_request_get_input_headers(request), "Authorization");
     struct error error;
     AUTO_FREE char *token = path && given ? read_secret(path, &error) : NULL;
     if (!token)
@@ -37,7 +38,8 @@ static bool is_authorized(const struct server *server, struct evhttp_request *re
         return is_same_secret(given + 7, token);
     AUTO_FREE char *decoded = xcalloc(strlen(given) + 1, 1);
     return strncasecmp(given, "Basic ", 6) == 0 &&
-           EVP_DecodeBlock((unsigned char *)decoded, (const unsigned char *)given + 6, (int)strlen(given + 6)) > 0 &&
+           EVP_DecodeBlock((unsigned char *)decoded, (const unsigned char *)given + 6,
+                           (int)strlen(given + 6)) > 0 &&
            strchr(decoded, ':') && is_same_secret(strchr(decoded, ':') + 1, token);
 }
 
@@ -47,7 +49,8 @@ static bool is_rebound(const struct server *server, struct evhttp_request *reque
     const char *host = evhttp_request_get_host(request);
     struct in_addr address;
     return server->is_loopback && !server->agent->options->token_file && !server->tls && host &&
-           host[0] != '[' && strcasecmp(host, "localhost") != 0 && !inet_pton(AF_INET, host, &address);
+           host[0] != '[' && strcasecmp(host, "localhost") != 0 &&
+           !inet_pton(AF_INET, host, &address);
 }
 
 static void on_request(struct evhttp_request *request, void *context)
@@ -61,19 +64,21 @@ static void on_request(struct evhttp_request *request, void *context)
         reply_text(request, 403, "without --token-file, use the name localhost or an address");
     } else if (path && strcmp(path, "/healthz") != 0 && !is_authorized(server, request)) {
         evhttp_add_header(headers, "WWW-Authenticate", "Basic realm=\"bpfprof\"");
-        reply_text(request, 401, "send the token as `Authorization: Bearer TOKEN`, or as a password");
+        reply_text(request, 401,
+                   "send the token as `Authorization: Bearer TOKEN`, or as a password");
     } else {
         route(server, request, path ? path : "");
     }
 }
 
-/* libevent 2.1 does not tell when a connection ends, so the sockets that are still open are counted. */
+/* libevent 2.1 does not tell when a connection ends, so the sockets that are still open are
+ * counted. */
 static void count_connections(int fd, short what, void *context)
 {
     (void)fd, (void)what;
     struct server *server = context;
     size_t open = 0;
-    vec_foreach(stream, &server->streams) {
+    vec_foreach (stream, &server->streams) {
         bufferevent_event_cb on_event;
         bufferevent_getcb(*stream, NULL, NULL, &on_event, NULL);
         if (on_event)
@@ -92,9 +97,10 @@ static struct bufferevent *on_connection(struct event_base *base, void *context)
 {
     struct server *server = context;
     struct bufferevent *stream =
-        server->tls ? bufferevent_openssl_socket_new(base, -1, SSL_new(server->tls), BUFFEREVENT_SSL_ACCEPTING,
-                                                     BEV_OPT_CLOSE_ON_FREE)
-                    : bufferevent_socket_new(base, -1, BEV_OPT_CLOSE_ON_FREE);
+        server->tls
+            ? bufferevent_openssl_socket_new(base, -1, SSL_new(server->tls),
+                                             BUFFEREVENT_SSL_ACCEPTING, BEV_OPT_CLOSE_ON_FREE)
+            : bufferevent_socket_new(base, -1, BEV_OPT_CLOSE_ON_FREE);
     bufferevent_incref(stream);
     vec_push(&server->streams, stream);
     /* Further ones wait in the kernel's queue. */
@@ -104,7 +110,8 @@ static struct bufferevent *on_connection(struct event_base *base, void *context)
     return stream;
 }
 
-static bool open_tls(struct server *server, const struct agent_options *options, struct error *error)
+static bool open_tls(struct server *server, const struct agent_options *options,
+                     struct error *error)
 {
     if (!options->certificate_file)
         return true;
@@ -120,7 +127,8 @@ static bool listen_on(struct server *server, const char *address, struct error *
 {
     const char *colon = strrchr(address, ':');
     bool is_bracketed = address[0] == '[';
-    AUTO_FREE char *host = xstrndup(address + is_bracketed, (size_t)(colon - address) - (is_bracketed ? 2 : 0));
+    AUTO_FREE char *host =
+        xstrndup(address + is_bracketed, (size_t)(colon - address) - (is_bracketed ? 2 : 0));
     /* Names are not looked up: a static program cannot rely on that. */
     const char *numeric = !*host ? "0.0.0.0" : strcmp(host, "localhost") == 0 ? "127.0.0.1" : host;
     struct sockaddr_in6 six = {AF_INET6, htons((uint16_t)strtoul(colon + 1, NULL, 10))};
@@ -130,15 +138,19 @@ static bool listen_on(struct server *server, const char *address, struct error *
         return fail(error, "cannot listen on the name %s; give its IP address", host);
     struct sockaddr *bound = is_six ? (struct sockaddr *)&six : (struct sockaddr *)&four;
     socklen_t size = is_six ? sizeof(six) : sizeof(four);
-    server->listener = evconnlistener_new_bind(server->agent->base, NULL, NULL,
-        LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC | LEV_OPT_REUSEABLE, CONNECTION_LIMIT, bound, (int)size);
+    server->listener =
+        evconnlistener_new_bind(server->agent->base, NULL, NULL,
+                                LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC | LEV_OPT_REUSEABLE,
+                                CONNECTION_LIMIT, bound, (int)size);
     if (!server->listener)
-        return fail(error, "cannot listen on %s: %s; give another --listen, or --listen off", address, strerror(errno));
+        return fail(error, "cannot listen on %s: %s; give another --listen, or --listen off",
+                    address, strerror(errno));
     evhttp_bind_listener(server->http, server->listener);
     getsockname(evconnlistener_get_fd(server->listener), bound, &size);
     server->is_loopback = starts_with(numeric, "127.") || strcmp(numeric, "::1") == 0;
-    log_line(is_six ? "listening on %s://[%s]:%d" : "listening on %s://%s:%d", server->tls ? "https" : "http",
-             numeric, ntohs(is_six ? six.sin6_port : four.sin_port));
+    log_line(is_six ? "listening on %s://[%s]:%d" : "listening on %s://%s:%d",
+             server->tls ? "https" : "http", numeric,
+             ntohs(is_six ? six.sin6_port : four.sin_port));
     return true;
 }
 

@@ -61,7 +61,7 @@ void *vec_grow(void *items, size_t *capacity, size_t needed, size_t item_size)
     } while (0)
 
 #define vec_foreach(item, vec)                                                                     \
-    for (__typeof__(*(vec)->items) *item = (vec)->items;                                             \
+    for (__typeof__(*(vec)->items) *item = (vec)->items;                                           \
          item && item < (vec)->items + (vec)->count; item++)
 
 #define vec_sort(vec, compare)                                                                     \

@@ -45,8 +45,8 @@ static int open_beside(struct atomic_file *file)
         fd = openat(file->directory, ".", O_TMPFILE | O_WRONLY | O_CLOEXEC, 0644);
     if (fd < 0) {
         choose_temporary_name(file);
-        fd = openat(file->directory, file->temporary, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC,
-                    0644);
+        fd =
+            openat(file->directory, file->temporary, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0644);
     }
     if (fd >= 0)
         give_to_sudo_user(fd);
@@ -72,9 +72,10 @@ static int open_destination(struct atomic_file *file)
 
 static bool fail_to_write(struct atomic_file *file, struct error *error)
 {
-    const char *cure = errno == ENOENT                    ? "create its folder, or choose another path"
-                       : errno == ENOSPC || errno == EDQUOT ? "free some space, or choose another path"
-                                                          : "choose another path";
+    const char *cure = errno == ENOENT ? "create its folder, or choose another path"
+                       : errno == ENOSPC || errno == EDQUOT
+                           ? "free some space, or choose another path"
+                           : "choose another path";
     error_format(error, "cannot write %s: %s; %s", file->path, strerror(errno), cure);
     atomic_file_discard(file);
     return false;

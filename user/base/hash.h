@@ -25,7 +25,7 @@ uint64_t hash_bytes(const void *bytes, size_t size);
 struct index {
     struct index_slot {
         uint32_t hash, id;
-    } *slots;
+    } * slots;
     uint32_t mask, count;
 };
 
@@ -58,7 +58,7 @@ struct map {
     struct map_slot {
         uint64_t key;
         void *value;
-    } *slots;
+    } * slots;
     size_t mask, count;
 };
 

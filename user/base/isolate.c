@@ -18,7 +18,8 @@ void limit_isolated_child(void)
 {
     AUTO_FREE char *status = read_text_file("/proc/self/status", NULL);
     const char *inherited_kib = status_field(status, "VmData");
-    rlim_t data = ISOLATE_MEMORY_GIB * GIB + (inherited_kib ? strtoull(inherited_kib, NULL, 10) : 0) * KIB;
+    rlim_t data =
+        ISOLATE_MEMORY_GIB * GIB + (inherited_kib ? strtoull(inherited_kib, NULL, 10) : 0) * KIB;
     setrlimit(RLIMIT_DATA, &(struct rlimit){data, data});
     setrlimit(RLIMIT_FSIZE, &(struct rlimit){OUTPUT_LIMIT, OUTPUT_LIMIT});
     /* A core file would put copied stack bytes on a disk. */

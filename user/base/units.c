@@ -42,10 +42,10 @@ static const char *add_quantity(const char *text, const struct unit *units, size
 
 bool parse_duration(const char *text, uint64_t *nanoseconds)
 {
-    static const struct unit units[] = {
-        {"", NS_PER_SECOND},         {"ms", NS_PER_MS},           {"s", NS_PER_SECOND},
-        {"sec", NS_PER_SECOND},      {"m", 60 * NS_PER_SECOND},   {"min", 60 * NS_PER_SECOND},
-        {"h", 3600 * NS_PER_SECOND}, {"d", 86400 * NS_PER_SECOND}};
+    static const struct unit units[] = {{"", NS_PER_SECOND},         {"ms", NS_PER_MS},
+                                        {"s", NS_PER_SECOND},        {"sec", NS_PER_SECOND},
+                                        {"m", 60 * NS_PER_SECOND},   {"min", 60 * NS_PER_SECOND},
+                                        {"h", 3600 * NS_PER_SECOND}, {"d", 86400 * NS_PER_SECOND}};
     double total = 0;
     text = add_quantity(skip_blanks(text), units, ARRAY_SIZE(units), &total);
     /* Later parts need their unit: "1h30" could mean minutes or seconds. */
@@ -94,10 +94,10 @@ bool parse_moment(const char *text, uint64_t now, uint64_t *nanoseconds)
 
 bool parse_size(const char *text, uint64_t *bytes)
 {
-    static const struct unit units[] = {
-        {"", 1},      {"b", 1},   {"k", KIB},  {"kb", KIB},  {"ki", KIB},
-        {"kib", KIB}, {"m", MIB}, {"mb", MIB}, {"mi", MIB},  {"mib", MIB},
-        {"g", GIB},   {"gb", GIB}, {"gi", GIB}, {"gib", GIB}};
+    static const struct unit units[] = {{"", 1},     {"b", 1},     {"k", KIB}, {"kb", KIB},
+                                        {"ki", KIB}, {"kib", KIB}, {"m", MIB}, {"mb", MIB},
+                                        {"mi", MIB}, {"mib", MIB}, {"g", GIB}, {"gb", GIB},
+                                        {"gi", GIB}, {"gib", GIB}};
     double total = 0;
     text = add_quantity(skip_blanks(text), units, ARRAY_SIZE(units), &total);
     if (!text || *text)

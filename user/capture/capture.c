@@ -15,7 +15,8 @@
 
 static void watch(struct capture *capture, int fd)
 {
-    epoll_ctl(capture->wake_fd, EPOLL_CTL_ADD, fd, &(struct epoll_event){.events = EPOLLIN | EPOLLET});
+    epoll_ctl(capture->wake_fd, EPOLL_CTL_ADD, fd,
+              &(struct epoll_event){.events = EPOLLIN | EPOLLET});
 }
 
 static void close_cpu(struct cpu *cpu)
@@ -32,7 +33,9 @@ static int open_cpu(struct capture *capture, int number)
     struct cpu *cpu = &capture->cpus[number];
     size_t size = capture->program.cpu_count <= 16 ? 256 * KIB : 64 * KIB;
     if (!sideband_open(&cpu->sideband, number, size) ||
-        (!capture->options.is_off_cpu && (cpu->trigger = trigger_open(&capture->options, number, capture->program.sample_fd)) < 0)) {
+        (!capture->options.is_off_cpu &&
+         (cpu->trigger = trigger_open(&capture->options, number, capture->program.sample_fd)) <
+             0)) {
         int cause = errno;
         close_cpu(cpu);
         return cause;
@@ -67,8 +70,10 @@ static bool is_possible(const struct capture_options *options, struct error *err
     /* Above this rate the kernel throttles, and the samples no longer add up to the time. */
     long limit = read_number_file("/proc/sys/kernel/perf_event_max_sample_rate", 100000);
     if (!options->period && options->frequency > (uint64_t)limit)
-        return fail(error, "-F %" PRIu64 " is above this kernel's limit of %ld; lower it, or raise "
-                           "kernel.perf_event_max_sample_rate", options->frequency, limit);
+        return fail(error,
+                    "-F %" PRIu64 " is above this kernel's limit of %ld; lower it, or raise "
+                    "kernel.perf_event_max_sample_rate",
+                    options->frequency, limit);
     return true;
 }
 
@@ -96,7 +101,7 @@ void capture_destroy(struct capture *capture)
     free(capture->cpus);
     program_unload(&capture->program);
     close_indirect(&capture->wake_fd);
-    vec_foreach(change, &capture->changes)
+    vec_foreach (change, &capture->changes)
         free(change->name);
     vec_free(&capture->changes);
     free(capture);
@@ -106,10 +111,12 @@ void capture_set_sampling(struct capture *capture, bool is_sampling)
 {
     capture->is_sampling = is_sampling;
     program_follow_waits(&capture->program, is_sampling && follows_waits(&capture->options));
-    for (int number = 0; number < capture->program.cpu_count; number++)
-        if (capture->cpus[number].trigger >= 0)
-            ioctl(capture->cpus[number].trigger,
-                  is_sampling ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+    for (struct cpu *cpu = capture->cpus; cpu < capture->cpus + capture->program.cpu_count; cpu++) {
+        if (cpu->trigger >= 0 && is_sampling)
+            ioctl(cpu->trigger, PERF_EVENT_IOC_ENABLE, 0);
+        else if (cpu->trigger >= 0)
+            close(take_fd(&cpu->trigger)); /* a tracepoint runs its program even while disabled */
+    }
 }
 
 /* A CPU that goes offline stops its events for good. Their clock then stands still. */

@@ -17,7 +17,7 @@ struct capture {
         struct sideband sideband;
         int trigger;
         uint64_t enabled_ns;
-    } *cpus;
+    } * cpus;
     int wake_fd; /* readable when a buffer should be drained without waiting for a timer */
     bool is_sampling;
     change_list changes; /* read, but not yet due */
@@ -29,6 +29,7 @@ struct capture {
 struct capture *capture_create(const struct capture_options *options, struct error *error);
 void capture_destroy(struct capture *capture);
 
+/* On once, and off once. */
 void capture_set_sampling(struct capture *capture, bool is_sampling);
 /* Call it when `wake_fd` is readable, and on a timer. */
 void capture_drain(struct capture *capture, const struct capture_handler *handler);

@@ -75,10 +75,11 @@ static enum verdict check_paranoia(const struct host_options *options, struct er
                      "the kernel shows no perf events; mount /proc, or boot one with "
                      "CONFIG_PERF_EVENTS");
     if (level > 2 && !has_capability(CAP_SYS_ADMIN))
-        return found(finding, VERDICT_LIMITED,
-                     "perf_event_paranoid is %ld, at which some kernels refuse CAP_PERFMON; add the "
-                     "capability SYS_ADMIN, or run `sysctl kernel.perf_event_paranoid=2`",
-                     level);
+        return found(
+            finding, VERDICT_LIMITED,
+            "perf_event_paranoid is %ld, at which some kernels refuse CAP_PERFMON; add the "
+            "capability SYS_ADMIN, or run `sysctl kernel.perf_event_paranoid=2`",
+            level);
     return found(finding, VERDICT_OK, "perf_event_paranoid is %ld", level);
 }
 

@@ -26,7 +26,8 @@ EMBED(bpf_object, "profiler.bpf.o");
 
 static int print_if_asked(enum libbpf_print_level level, const char *format, va_list arguments)
 {
-    return level != LIBBPF_DEBUG && getenv("BPFPROF_DEBUG") ? vfprintf(stderr, format, arguments) : 0;
+    return level != LIBBPF_DEBUG && getenv("BPFPROF_DEBUG") ? vfprintf(stderr, format, arguments)
+                                                            : 0;
 }
 
 static size_t largest_record(const struct capture_options *options)
@@ -80,7 +81,8 @@ static bool apply_settings(struct program *program, const struct capture_options
     while (timespec_ns(jiffy) << window_shift < SHORTEST_WINDOW)
         window_shift++;
     struct settings settings = {
-        .wait_budget = 1 + options->frequency * (timespec_ns(jiffy) << window_shift) / NS_PER_SECOND,
+        .wait_budget =
+            1 + options->frequency * (timespec_ns(jiffy) << window_shift) / NS_PER_SECOND,
         .window_shift = window_shift,
         .reads_branches = options->branch_filter != 0,
         .weight = trigger_period(options),
@@ -88,7 +90,7 @@ static bool apply_settings(struct program *program, const struct capture_options
         .wakeup_bytes = ring_bytes / 8,
         .target_kind = options->target_kind,
         .cgroup_hierarchy = cgroup.hierarchy,
-        .pid_namespace = (uint32_t)namespace.st_ino,
+        .pid_namespace = (uint32_t) namespace.st_ino,
         .page_size = (uint32_t)getpagesize(),
         .stack_size = (uint32_t)options->stack_size,
         .data_limit = (uint32_t)RECORD_DATA_LIMIT(options->stack_size),
@@ -141,19 +143,24 @@ static bool number_cpus(const struct program *program)
     AUTO_FREE uint64_t *numbers = xcalloc((size_t)program->cpu_count, sizeof(*numbers));
     for (int cpu = 0; cpu < program->cpu_count; cpu++)
         numbers[cpu] = (uint64_t)cpu;
-    return bpf_map_update_elem(bpf_map__fd(map_named(program, "cpu_numbers")), &(uint32_t){0}, numbers, 0) == 0;
+    return bpf_map_update_elem(bpf_map__fd(map_named(program, "cpu_numbers")), &(uint32_t){0},
+                               numbers, 0) == 0;
 }
 
 static bool attach_tracepoints(struct program *program, struct error *error)
 {
-    for (struct bpf_program *each = NULL; (each = bpf_object__next_program(program->object, each));) {
+    for (struct bpf_program *each = NULL;
+         (each = bpf_object__next_program(program->object, each));) {
         const char *tracepoint = strchr(bpf_program__section_name(each), '/');
-        if (!tracepoint || !bpf_program__autoload(each) || each == program_named(program, "on_switch"))
+        if (!tracepoint || !bpf_program__autoload(each) ||
+            each == program_named(program, "on_switch"))
             continue;
         struct bpf_link *link = bpf_program__attach(each);
         if (!link)
-            return fail(error, "cannot attach to the tracepoint %s: %s; boot a kernel with "
-                               "CONFIG_BPF_EVENTS", tracepoint + 1, strerror(errno));
+            return fail(error,
+                        "cannot attach to the tracepoint %s: %s; boot a kernel with "
+                        "CONFIG_BPF_EVENTS",
+                        tracepoint + 1, strerror(errno));
         program->links[program->link_count++] = link;
     }
     return true;
@@ -169,10 +176,14 @@ static bool explain_refusal(const struct capture_options *options, int cause, st
     if (cause == ENOSYS)
         return fail(error, "the kernel has no BPF; boot one with CONFIG_BPF_SYSCALL");
     if (options->host.btf_path)
-        return fail(error, "cannot load the BPF program with --btf %s: %s; give the BTF of the "
-                           "running kernel", options->host.btf_path, strerror(cause));
-    return fail(error, "the kernel refused the BPF program: %s; check for lockdown with `bpfprof "
-                       "check`, or set BPFPROF_DEBUG=1 for the verifier's log", strerror(cause));
+        return fail(error,
+                    "cannot load the BPF program with --btf %s: %s; give the BTF of the "
+                    "running kernel",
+                    options->host.btf_path, strerror(cause));
+    return fail(error,
+                "the kernel refused the BPF program: %s; check for lockdown with `bpfprof "
+                "check`, or set BPFPROF_DEBUG=1 for the verifier's log",
+                strerror(cause));
 }
 
 bool program_load(struct program *program, const struct capture_options *options,
@@ -202,9 +213,9 @@ bool program_load(struct program *program, const struct capture_options *options
     void *targets = mmap(NULL, TARGETS_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED,
                          bpf_map__fd(map_named(program, "targets")), 0);
     program->targets = targets == MAP_FAILED ? NULL : targets;
-    if (!program->targets || !ring_open(&program->ring, program->ring_fd,
-                                        ring_size(options, program->cpu_count),
-                                        largest_record(options)))
+    if (!program->targets ||
+        !ring_open(&program->ring, program->ring_fd, ring_size(options, program->cpu_count),
+                   largest_record(options)))
         return explain_refusal(options, errno, error);
     return attach_tracepoints(program, error);
 }
@@ -218,7 +229,8 @@ void program_follow_waits(struct program *program, bool is_on)
 bool program_is_waiting(const struct program *program, uint64_t key, uint64_t began_at)
 {
     struct wait_end_record end;
-    return bpf_map_lookup_elem(bpf_map__fd(map_named(program, "waits")), &key, &end) == 0 && end.began_at == began_at;
+    return bpf_map_lookup_elem(bpf_map__fd(map_named(program, "waits")), &key, &end) == 0 &&
+           end.began_at == began_at;
 }
 
 void program_unload(struct program *program)

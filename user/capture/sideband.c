@@ -65,7 +65,8 @@ bool sideband_open(struct sideband *sideband, int cpu, size_t size)
     AUTO_CLOSE int fd = perf_event_open_on(&attributes, cpu);
     if (fd < 0)
         return false;
-    void *memory = mmap(NULL, size + (size_t)getpagesize(), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    void *memory =
+        mmap(NULL, size + (size_t)getpagesize(), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     if (memory == MAP_FAILED)
         return false;
     *sideband = (struct sideband){take_fd(&fd), memory, size};

@@ -7,7 +7,8 @@ int run_agent(struct options *options)
     struct agent agent;
     struct server server = {&agent};
     struct error error;
-    bool is_open = agent_open(&agent, &options->agent, &options->capture, options->unwind, options->symbols, &error) &&
+    bool is_open = agent_open(&agent, &options->agent, &options->capture, options->unwind,
+                              options->symbols, &error) &&
                    server_open(&server, &agent, &error);
     if (is_open) {
         drop_privileges(getenv("SUDO_UID") != NULL);

@@ -33,7 +33,9 @@ int run_check(struct options *options)
         report(is_ready ? VERDICT_OK : VERDICT_FAILED, "BPF program", &finding);
     }
     if (is_ready)
-        report(try_event(options, "cycles", &finding) ? VERDICT_OK : VERDICT_LIMITED, "PMU", &finding);
-    puts(is_ready ? "\nbpfprof can profile here." : "\nbpfprof cannot profile here until each FAILED line is mended.");
+        report(try_event(options, "cycles", &finding) ? VERDICT_OK : VERDICT_LIMITED, "PMU",
+               &finding);
+    puts(is_ready ? "\nbpfprof can profile here."
+                  : "\nbpfprof cannot profile here until each FAILED line is mended.");
     return is_ready ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -156,8 +156,10 @@ static bool read_added_labels(const char *text, void *field)
     AUTO_FREE char *copy = xstrdup(text);
     for (char *rest = copy, *pair; (pair = strsep(&rest, ","));) {
         pair += strspn(pair, " ");
-        size_t length = strspn(pair, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789");
-        if (pair[length] != '=' || strchr("0123456789_", pair[0]) || !selection_add_label(field, pair))
+        size_t length =
+            strspn(pair, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789");
+        if (pair[length] != '=' || strchr("0123456789_", pair[0]) ||
+            !selection_add_label(field, pair))
             return false;
     }
     return true;
@@ -167,9 +169,9 @@ static bool read_address(const char *text, void *field)
 {
     const char *colon = strrchr(text, ':');
     uint64_t port;
-    return read_text(text, field) &&
-           (strcmp(text, "off") == 0 || (colon && parse_count(colon + 1, &port) && port <= UINT16_MAX &&
-                                         (text[0] != '[' || colon[-1] == ']')));
+    return read_text(text, field) && (strcmp(text, "off") == 0 ||
+                                      (colon && parse_count(colon + 1, &port) &&
+                                       port <= UINT16_MAX && (text[0] != '[' || colon[-1] == ']')));
 }
 
 static bool read_header_value(const char *text, void *field)

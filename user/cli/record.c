@@ -19,8 +19,10 @@ static void sample_until_end(struct session *session)
         shown_at = now;
         struct counters counters = recorder_counters(session->recorder);
         /* The cursor returns to the margin, so that the command's own output starts there. */
-        fprintf(stderr, CLEAR_LINE "Recording for %s: %s samples, %.1f%% whole, %s lost. Ctrl-C ends it.\r",
-                format_duration(now - session->sampling_since).text, format_count(counters.written).text,
+        fprintf(stderr,
+                CLEAR_LINE "Recording for %s: %s samples, %.1f%% whole, %s lost. Ctrl-C ends it.\r",
+                format_duration(now - session->sampling_since).text,
+                format_count(counters.written).text,
                 percent((double)counters.stops[STOP_WHOLE], (double)counters.written),
                 format_count(counters.lost_ring_full).text);
     }
@@ -30,7 +32,8 @@ static void sample_until_end(struct session *session)
 
 static char *title_of(const struct options *options, const struct profile *profile)
 {
-    const char *program = profile_text(profile, profile->mappings.items[profile->main_mapping].file);
+    const char *program =
+        profile_text(profile, profile->mappings.items[profile->main_mapping].file);
     const char *target = options->wants_all             ? "all processes"
                          : options->capture.cgroup_path ? options->capture.cgroup_path
                          : options->arguments[0]        ? options->arguments[0]
@@ -48,7 +51,8 @@ static bool write_results(struct session *session, struct options *options, stru
                               session->sampling_since - options->started};
     bool is_written = outputs_write(&options->outputs, &view);
     if (!options->is_quiet)
-        summary_write_findings(&view, &stats, session->recorder, options->symbols != SYMBOLS_NONE, stderr);
+        summary_write_findings(&view, &stats, session->recorder, options->symbols != SYMBOLS_NONE,
+                               stderr);
     stats.cpu = own_cpu_ns() - session->child.cpu;
     stats.peak_bytes = own_memory_bytes("VmHWM");
     if (!options->is_quiet)

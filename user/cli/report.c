@@ -9,8 +9,9 @@
 /* Labels multiply the samples of a long store, and a table has no use for them. */
 static bool needs_labels(const struct options *options)
 {
-    vec_foreach(output, &options->outputs)
-        if (output->format != format_named("text") || options->wants_tree || options->wants_branches)
+    vec_foreach (output, &options->outputs)
+        if (output->format != format_named("text") || options->wants_tree ||
+            options->wants_branches)
             return true;
     return false;
 }
@@ -39,13 +40,15 @@ static bool choose_type(const struct profile *profile, const char *name, const c
     for (size_t i = 0; i < profile->type_count; i++)
         snprintf(known + strlen(known), sizeof(known) - strlen(known), "%s%.28s", i ? ", " : "",
                  profile_text(profile, profile->types[i].type));
-    return fail(error, "%s has no sample type '%s'; give --sample-type one of: %s", path, name, known);
+    return fail(error, "%s has no sample type '%s'; give --sample-type one of: %s", path, name,
+                known);
 }
 
-static bool has_needed_branches(const struct profile *profile, const struct options *options, struct error *error)
+static bool has_needed_branches(const struct profile *profile, const struct options *options,
+                                struct error *error)
 {
     bool are_needed = options->wants_branches;
-    vec_foreach(output, &options->outputs)
+    vec_foreach (output, &options->outputs)
         are_needed |= output->format->needs_branches;
     return !are_needed || has_branches(profile) ||
            fail(error, "%s has no branch records; record with --branches", options->arguments[0]);
@@ -64,7 +67,10 @@ int run_report(struct options *options)
     AUTO_FREE char *title = text_printable(path_basename(options->arguments[0]), SIZE_MAX);
     struct view view = {profile, .type_was_chosen = options->sample_type, .title = title,
                         .row_limit = options->row_limit};
-    view.text = options->wants_tree ? TEXT_TREE : options->wants_lines ? TEXT_LINES : options->wants_branches ? TEXT_BRANCHES : TEXT_FUNCTIONS;
+    view.text = options->wants_tree       ? TEXT_TREE
+                : options->wants_lines    ? TEXT_LINES
+                : options->wants_branches ? TEXT_BRANCHES
+                                          : TEXT_FUNCTIONS;
     struct error error;
     if (!outputs_open(&options->outputs, &error) ||
         !load(profile, options, options->arguments, options->argument_count, &error) ||
@@ -72,7 +78,8 @@ int run_report(struct options *options)
         !has_needed_branches(profile, options, &error))
         return give_up(options, &error);
     if (options->selection.labels.count && profile->samples.count == 1)
-        log_line("no sample has those labels; `go tool pprof -tags` or the HTML page lists the values");
+        log_line(
+            "no sample has those labels; `go tool pprof -tags` or the HTML page lists the values");
     return outputs_write(&options->outputs, &view) ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
@@ -81,8 +88,10 @@ static const char *common_type(struct profile *profiles[2])
 {
     const struct profile *after = profiles[AFTER];
     const char *usual = profile_text(after, after->types[measure_default(after)].type);
-    return profile_find_type(profiles[BEFORE], usual) < 0 && profile_find_type(after, "samples") >= 0 &&
-                   (profiles[BEFORE]->type_count == 1) ? "samples" : usual;
+    return profile_find_type(profiles[BEFORE], usual) < 0 &&
+                   profile_find_type(after, "samples") >= 0 && (profiles[BEFORE]->type_count == 1)
+               ? "samples"
+               : usual;
 }
 
 static bool passes_gate(const struct comparison *comparison, double limit)
@@ -112,9 +121,12 @@ int run_diff(struct options *options)
 
     struct comparison comparison = compare_profiles(profiles, types, options->normalization);
     AUTO_PROFILE struct profile *both = comparison.profile;
-    AUTO_FREE char *names = xasprintf("%s against %s", path_basename(paths[1]), path_basename(paths[0]));
+    AUTO_FREE char *names =
+        xasprintf("%s against %s", path_basename(paths[1]), path_basename(paths[0]));
     AUTO_FREE char *title = text_printable(names, SIZE_MAX);
-    struct view view = {both, AFTER, .title = title, .row_limit = options->row_limit, .comparison = &comparison};
+    struct view view = {both, AFTER, .title = title, .row_limit = options->row_limit,
+                        .comparison = &comparison};
     return outputs_write(&options->outputs, &view) && passes_gate(&comparison, options->fail_above)
-               ? EXIT_SUCCESS : EXIT_FAILURE;
+               ? EXIT_SUCCESS
+               : EXIT_FAILURE;
 }

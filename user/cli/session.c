@@ -9,13 +9,19 @@
 #include <sys/pidfd.h>
 #include <sys/signalfd.h>
 
-enum { WATCH_BUFFERS, WATCH_SIGNALS, WATCH_INPUT, WATCH_TARGETS };
+enum {
+    WATCH_BUFFERS,
+    WATCH_SIGNALS,
+    WATCH_INPUT,
+    WATCH_TARGETS
+};
 
 void drop_privileges(bool gives_files_away)
 {
     /* To open events on a CPU that comes online, read targets, and put files in a user's folder. */
-    static const unsigned needed[] = {CAP_BPF, CAP_PERFMON, CAP_SYS_PTRACE, CAP_CHECKPOINT_RESTORE,
-                                      CAP_DAC_READ_SEARCH, CAP_DAC_OVERRIDE, CAP_FOWNER, CAP_KILL};
+    static const unsigned needed[] = {
+        CAP_BPF,          CAP_PERFMON, CAP_SYS_PTRACE, CAP_CHECKPOINT_RESTORE, CAP_DAC_READ_SEARCH,
+        CAP_DAC_OVERRIDE, CAP_FOWNER,  CAP_KILL};
     uint64_t kept = CAPABILITY_BIT(CAP_SYSLOG) | (gives_files_away ? CAPABILITY_BIT(CAP_CHOWN) : 0);
     for (size_t i = 0; i < ARRAY_SIZE(needed); i++)
         kept |= CAPABILITY_BIT(needed[i]);
@@ -59,7 +65,7 @@ bool session_open(struct session *session, const struct options *options, struct
     *session = (struct session){options};
     for (int i = 0; i < WATCH_TARGETS; i++)
         vec_push(&session->watched, (struct pollfd){-1, POLLIN});
-    vec_foreach(pid, &options->pids)
+    vec_foreach (pid, &options->pids)
         if (!watch_process(session, pid, error))
             return false;
     /* First, so that it inherits none of our limits, signal masks or mappings. */
@@ -77,7 +83,7 @@ bool session_open(struct session *session, const struct options *options, struct
         return false;
     drop_privileges(false);
     session->watched.items[WATCH_BUFFERS].fd = session->recorder->capture->wake_fd;
-    vec_foreach(pid, &options->pids)
+    vec_foreach (pid, &options->pids)
         recorder_add_process(session->recorder, *pid);
     if (session->child.pid)
         recorder_add_launcher(session->recorder, session->child.pid);
@@ -145,7 +151,7 @@ int session_close(struct session *session)
     while (session->child.pid && session->state == SESSION_INTERRUPTED && session->live_targets &&
            poll(watched, session->watched.count, -1) > 0 && !watched[WATCH_TARGETS].revents)
         take_signal(session);
-    vec_foreach(each, &session->watched)
+    vec_foreach (each, &session->watched)
         close_indirect(&each->fd);
     vec_free(&session->watched);
     return child_wait(&session->child);

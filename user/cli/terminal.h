@@ -4,7 +4,12 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-enum key { KEY_NONE = -1, KEY_UP = 256, KEY_DOWN, KEY_ESCAPE };
+enum key {
+    KEY_NONE = -1,
+    KEY_UP = 256,
+    KEY_DOWN,
+    KEY_ESCAPE
+};
 
 struct terminal_size {
     size_t rows, columns;
@@ -17,4 +22,5 @@ struct terminal_size terminal_size(void);
 int terminal_read_key(void);
 
 /* One row, cut to the width. `style` is an SGR code, or 0. */
-void terminal_print(size_t row, int style, const char *format, ...) __attribute__((format(printf, 3, 4)));
+void terminal_print(size_t row, int style, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));

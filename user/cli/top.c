@@ -43,7 +43,7 @@ static void refresh(struct top *top)
         calltree_build(&top->tree, profile, measure_default(profile), false);
         rank(top);
     }
-    vec_foreach(value, &profile->values)
+    vec_foreach (value, &profile->values)
         *value -= (*value + 2) / 3;
     if (profile->stacks.count + profile->samples.count > STACKS_KEPT) {
         recording_end(session->recorder, session->recording);
@@ -62,9 +62,11 @@ static void draw_callers(const struct top *top, size_t row, size_t end)
     AUTO_FREE int64_t *by_caller = xcalloc(tree->frames.count, sizeof(*by_caller));
     size_t depth = 0;
     /* Only the outermost call counts, so recursion adds nothing. */
-    for (uint32_t id = 0; (id = calltree_next(tree, id, !id || tree->nodes.items[id].frame != chosen, &depth));)
+    for (uint32_t id = 0;
+         (id = calltree_next(tree, id, !id || tree->nodes.items[id].frame != chosen, &depth));)
         if (tree->nodes.items[id].frame == chosen)
-            by_caller[tree->nodes.items[tree->nodes.items[id].parent].frame] += tree->nodes.items[id].total;
+            by_caller[tree->nodes.items[tree->nodes.items[id].parent].frame] +=
+                tree->nodes.items[id].total;
     by_caller[0] = 0;
     terminal_print(row++, REVERSE, " callers of %s", frame_name(tree, chosen));
     for (; row < end; row++) {
@@ -83,10 +85,12 @@ static void draw(const struct top *top)
     const struct calltree *tree = &top->tree;
     struct counters counters = recorder_counters(top->session.recorder);
     size_t last = terminal_size().rows - 1, end = top->shows_callers ? last - last / 3 : last;
-    terminal_print(0, BOLD, "bpfprof top: %s samples, %.1f%% whole, %s lost%s", format_count(counters.written).text,
+    terminal_print(0, BOLD, "bpfprof top: %s samples, %.1f%% whole, %s lost%s",
+                   format_count(counters.written).text,
                    percent((double)counters.stops[STOP_WHOLE], (double)counters.written),
                    format_count(counters.lost_ring_full).text, top->is_paused ? " (paused)" : "");
-    terminal_print(1, REVERSE, "%s  function", top->by_total ? "   self  *total" : "  *self   total");
+    terminal_print(1, REVERSE, "%s  function",
+                   top->by_total ? "   self  *total" : "  *self   total");
     size_t room = end > HEADING_ROWS ? end - HEADING_ROWS : 0;
     size_t first = top->cursor < room ? 0 : top->cursor - room + 1;
     double whole = (double)tree->nodes.items[0].total;
@@ -95,7 +99,8 @@ static void draw(const struct top *top)
         const struct named_frame *frame = &tree->frames.items[id];
         terminal_print(HEADING_ROWS + place - first, id && place == top->cursor ? REVERSE : 0,
                        id ? "%6.1f%% %6.1f%%  %s%s" : "", percent((double)frame->self, whole),
-                       percent((double)frame->total, whole), frame_name(tree, id), frame_suffix(tree, id));
+                       percent((double)frame->total, whole), frame_name(tree, id),
+                       frame_suffix(tree, id));
     }
     if (end < last)
         draw_callers(top, end, last);
@@ -147,7 +152,8 @@ static void watch(struct top *top)
 int run_top(struct options *options)
 {
     if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO)) {
-        log_line("top needs a terminal; for a file or a pipe, record with `-d 5 -o - --format text`");
+        log_line(
+            "top needs a terminal; for a file or a pipe, record with `-d 5 -o - --format text`");
         return EXIT_FAILURE;
     }
     struct top top = {0};

@@ -65,10 +65,12 @@ static uint32_t location_of(struct profile *profile, struct span frame)
     uint32_t mapping = 0;
     if (length > suffix && memcmp(frame.end - suffix, KERNEL_SUFFIX, suffix) == 0) {
         length -= suffix;
-        mapping = profile_mapping(profile, (struct profile_mapping){profile_string(profile, KERNEL_FILE),
-                                                                    .limit = UINT64_MAX, .has_functions = true});
+        mapping = profile_mapping(
+            profile, (struct profile_mapping){profile_string(profile, KERNEL_FILE),
+                                              .limit = UINT64_MAX, .has_functions = true});
     }
-    struct line line = {profile_function(profile, (struct function){profile_bytes(profile, frame.start, length)})};
+    struct line line = {
+        profile_function(profile, (struct function){profile_bytes(profile, frame.start, length)})};
     return profile_location(profile, mapping, 0, &line, 1);
 }
 
@@ -86,7 +88,9 @@ bool folded_read(struct profile *into, struct bytes text, const struct selection
         if (line.start == line.end)
             continue;
         if (!take_count(&line, &count))
-            return fail(error, "line %zu does not end in a count; write each as `root;...;leaf COUNT`", number);
+            return fail(error,
+                        "line %zu does not end in a count; write each as `root;...;leaf COUNT`",
+                        number);
         if (selection->labels.count)
             return fail(error, "folded stacks have no labels; select by name with --focus");
         uint32_t stack = 0;

@@ -29,15 +29,16 @@ static bool unpack(int fd, buffer *bytes, struct error *error)
     gzerror(file, &state);
     gzclose(file);
     if (bytes->count > UNPACKED_LIMIT)
-        return fail(error, "it unpacks to more than the limit of 512 MiB; record for a shorter time");
+        return fail(error,
+                    "it unpacks to more than the limit of 512 MiB; record for a shorter time");
     if (state == Z_ERRNO)
         return fail(error, "%s; check the path", strerror(cause));
     return state == Z_OK || fail(error, "its gzip data is %s; record or copy it again",
                                  state == Z_BUF_ERROR ? "cut off" : "damaged");
 }
 
-static bool read_contents(struct profile *into, struct bytes bytes, const struct selection *selection,
-                          struct error *error)
+static bool read_contents(struct profile *into, struct bytes bytes,
+                          const struct selection *selection, struct error *error)
 {
     uint64_t start = bytes_uint(bytes, 0, 2);
     if (!bytes.size)
@@ -63,11 +64,14 @@ bool input_read_fd(struct profile *into, int fd, const struct selection *selecti
 static bool read_file(struct profile *into, const char *path, const struct selection *selection,
                       struct error *error)
 {
-    AUTO_CLOSE int fd = strcmp(path, "-") == 0 ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
+    AUTO_CLOSE int fd =
+        strcmp(path, "-") == 0 ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
     struct error cause;
     if (fd < 0)
-        return fail(error, "cannot read %s: %s; check the path and its permissions", path, strerror(errno));
-    return input_read_fd(into, fd, selection, &cause) || fail(error, "cannot read %s: %s", path, cause.text);
+        return fail(error, "cannot read %s: %s; check the path and its permissions", path,
+                    strerror(errno));
+    return input_read_fd(into, fd, selection, &cause) ||
+           fail(error, "cannot read %s: %s", path, cause.text);
 }
 
 static bool read_folder(struct profile *into, const char *path, const struct selection *selection,
@@ -77,7 +81,7 @@ static bool read_folder(struct profile *into, const char *path, const struct sel
     if (!store_list(path, &files))
         return fail(error, "cannot read %s: %s; check its permissions", path, strerror(errno));
     size_t tried = 0, read = 0;
-    vec_foreach(file, &files) {
+    vec_foreach (file, &files) {
         if (!stored_file_overlaps(file, selection->since, selection->until))
             continue;
         tried++;

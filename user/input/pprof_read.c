@@ -119,16 +119,21 @@ static void read_functions(struct reader *reader)
     const Pprof__Profile *from = reader->from;
     for (size_t i = 0; i < from->n_mappings; i++) {
         const Pprof__Mapping *entry = from->mappings[i];
-        struct profile_mapping mapping = {
-            string_of(reader, entry->file), string_of(reader, entry->build_id), entry->start,
-            entry->limit, entry->offset, entry->has_functions, entry->has_lines};
+        struct profile_mapping mapping = {string_of(reader, entry->file),
+                                          string_of(reader, entry->build_id),
+                                          entry->start,
+                                          entry->limit,
+                                          entry->offset,
+                                          entry->has_functions,
+                                          entry->has_lines};
         id_add(&reader->mappings, entry->id, profile_mapping(reader->into, mapping));
         if (!reader->into->main_mapping)
             reader->into->main_mapping = 1;
     }
     for (size_t i = 0; i < from->n_functions; i++) {
         const Pprof__Function *entry = from->functions[i];
-        struct function function = {string_of(reader, entry->name), string_of(reader, entry->system_name),
+        struct function function = {string_of(reader, entry->name),
+                                    string_of(reader, entry->system_name),
                                     string_of(reader, entry->file), (uint32_t)entry->start_line};
         function.name = function.name ? function.name : function.system_name;
         id_add(&reader->functions, entry->id, profile_function(reader->into, function));
@@ -145,11 +150,13 @@ static void read_locations(struct reader *reader)
             return;
         }
         for (size_t line = 0; line < entry->n_lines; line++)
-            lines[line] = (struct line){id_of(reader, &reader->functions, entry->lines[line]->function,
-                                              "it refers to a function that it lacks"),
-                                        (uint32_t)entry->lines[line]->number};
+            lines[line] =
+                (struct line){id_of(reader, &reader->functions, entry->lines[line]->function,
+                                    "it refers to a function that it lacks"),
+                              (uint32_t)entry->lines[line]->number};
         uint32_t mapping = entry->mapping ? id_of(reader, &reader->mappings, entry->mapping,
-                                                  "it refers to a mapping that it lacks") : 0;
+                                                  "it refers to a mapping that it lacks")
+                                          : 0;
         id_add(&reader->locations, entry->id,
                profile_location(reader->into, mapping, entry->address, lines, entry->n_lines));
     }
@@ -157,7 +164,8 @@ static void read_locations(struct reader *reader)
 
 static bool is_id(const char *key)
 {
-    return !strcmp(key, "pid") || !strcmp(key, "tid") || !strcmp(key, "container_id") || !strcmp(key, "pod_uid");
+    return !strcmp(key, "pid") || !strcmp(key, "tid") || !strcmp(key, "container_id") ||
+           !strcmp(key, "pod_uid");
 }
 
 static void read_sample(struct reader *reader, const Pprof__Sample *entry,
@@ -166,8 +174,9 @@ static void read_sample(struct reader *reader, const Pprof__Sample *entry,
     struct profile *into = reader->into;
     struct label labels[LABELS_PER_SAMPLE_LIMIT];
     if (entry->n_values != into->type_count || entry->n_labels > ARRAY_SIZE(labels)) {
-        reader->damage = entry->n_values != into->type_count ? "a sample has the wrong number of values"
-                                                             : "a sample has more than 64 labels";
+        reader->damage = entry->n_values != into->type_count
+                             ? "a sample has the wrong number of values"
+                             : "a sample has more than 64 labels";
         return;
     }
     for (size_t i = 0; i < entry->n_labels; i++) {
@@ -179,8 +188,9 @@ static void read_sample(struct reader *reader, const Pprof__Sample *entry,
         return;
     uint32_t stack = 0;
     for (size_t i = entry->n_locations; i--;)
-        stack = profile_stack(into, stack, id_of(reader, &reader->locations, entry->locations[i],
-                                                 "it refers to a location that it lacks"));
+        stack = profile_stack(into, stack,
+                              id_of(reader, &reader->locations, entry->locations[i],
+                                    "it refers to a location that it lacks"));
     size_t kept = 0;
     for (size_t i = 0; i < entry->n_labels && !selection->drops_labels; i++)
         if (!selection->drops_ids || !is_id(profile_text(into, labels[i].key)))
@@ -195,7 +205,8 @@ static bool merge(struct reader *reader, const struct selection *selection, stru
     struct profile *into = reader->into;
     const Pprof__Profile *from = reader->from;
     if (from->n_types > VALUE_TYPE_LIMIT)
-        return fail(error, "it has more than %d sample types; split it with `go tool pprof`", VALUE_TYPE_LIMIT);
+        return fail(error, "it has more than %d sample types; split it with `go tool pprof`",
+                    VALUE_TYPE_LIMIT);
     if (!read_types(reader, error))
         return false;
     uint64_t start = (uint64_t)from->start;
@@ -233,7 +244,7 @@ bool pprof_read(struct profile *into, struct bytes message, const struct selecti
     id_map_free(&reader.mappings);
     id_map_free(&reader.functions);
     id_map_free(&reader.locations);
-    vec_foreach(block, &arena.blocks)
+    vec_foreach (block, &arena.blocks)
         free(*block);
     vec_free(&arena.blocks);
     return is_read;

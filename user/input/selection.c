@@ -1,6 +1,9 @@
 #include "input/selection.h"
 
-enum { HAS_FOCUS = 1, HAS_IGNORED = 2 };
+enum {
+    HAS_FOCUS = 1,
+    HAS_IGNORED = 2
+};
 
 bool selection_add_label(struct selection *selection, const char *text)
 {
@@ -22,7 +25,7 @@ static void free_pattern(regex_t *pattern)
 
 void selection_free(struct selection *selection)
 {
-    vec_foreach(test, &selection->labels)
+    vec_foreach (test, &selection->labels)
         free(test->key);
     vec_free(&selection->labels);
     free_pattern(selection->focus);
@@ -43,9 +46,9 @@ static bool passes(const struct label_test *test, const struct profile *profile,
 bool selection_takes_labels(const struct selection *selection, const struct profile *profile,
                             const struct label *labels, size_t count)
 {
-    vec_foreach(test, &selection->labels) {
+    vec_foreach (test, &selection->labels) {
         bool has_key_passed = false;
-        vec_foreach(alternative, &selection->labels)
+        vec_foreach (alternative, &selection->labels)
             has_key_passed |= strcmp(alternative->key, test->key) == 0 &&
                               passes(alternative, profile, labels, count);
         if (!has_key_passed)
@@ -57,7 +60,8 @@ bool selection_takes_labels(const struct selection *selection, const struct prof
 static uint8_t marks_of(const struct selection *selection, const char *text)
 {
     return (selection->focus && regexec(selection->focus, text, 0, NULL, 0) == 0 ? HAS_FOCUS : 0) |
-           (selection->ignore && regexec(selection->ignore, text, 0, NULL, 0) == 0 ? HAS_IGNORED : 0);
+           (selection->ignore && regexec(selection->ignore, text, 0, NULL, 0) == 0 ? HAS_IGNORED
+                                                                                   : 0);
 }
 
 void selection_filter_stacks(const struct selection *selection, struct profile *profile)
@@ -71,7 +75,8 @@ void selection_filter_stacks(const struct selection *selection, struct profile *
     for (size_t id = 1; id < profile->stacks.count; id++) {
         struct stack stack = profile->stacks.items[id];
         struct location location = profile->locations.items[stack.location];
-        of_stack[id] = of_stack[stack.callers] | of_string[profile->mappings.items[location.mapping].file];
+        of_stack[id] =
+            of_stack[stack.callers] | of_string[profile->mappings.items[location.mapping].file];
         for (uint32_t i = location.first_line; i < location.first_line + location.line_count; i++) {
             struct function function = profile->functions.items[profile->lines.items[i].function];
             of_stack[id] |= of_string[function.name] | of_string[function.file];

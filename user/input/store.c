@@ -48,7 +48,8 @@ static bool list_folder(const char *folder, stored_list *files, bool descends)
         const char *name = entry->d_name;
         if (name[0] == '.' || fstatat(dirfd(entries), name, &status, 0) != 0)
             continue;
-        struct stored_file file = {xasprintf("%s/%s", folder, name), .size = (uint64_t)status.st_size};
+        struct stored_file file = {xasprintf("%s/%s", folder, name),
+                                   .size = (uint64_t)status.st_size};
         if (S_ISREG(status.st_mode) && (ends_with(name, ".pb.gz") || ends_with(name, ".pprof"))) {
             read_name(name, &file);
             vec_push(files, file);
@@ -78,7 +79,7 @@ bool store_list(const char *folder, stored_list *files)
 
 void store_list_free(stored_list *files)
 {
-    vec_foreach(file, files)
+    vec_foreach (file, files)
         free(file->path);
     vec_free(files);
 }

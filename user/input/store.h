@@ -18,11 +18,14 @@ struct stored_file {
 typedef VEC(struct stored_file) stored_list;
 
 char *store_path(const char *folder, uint64_t start, uint64_t duration, uint64_t cpu);
-/* The profiles in `folder` and its folders, the oldest first. False, with errno, if it cannot be read. */
+/* The profiles in `folder` and its folders, the oldest first. False, with errno, if it cannot be
+ * read. */
 bool store_list(const char *folder, stored_list *files);
 void store_list_free(stored_list *files);
 
-static inline bool stored_file_overlaps(const struct stored_file *file, uint64_t since, uint64_t until)
+static inline bool stored_file_overlaps(const struct stored_file *file, uint64_t since,
+                                        uint64_t until)
 {
-    return !file->start || (file->start + file->duration > since && (!until || file->start < until));
+    return !file->start ||
+           (file->start + file->duration > since && (!until || file->start < until));
 }

@@ -24,7 +24,8 @@ struct image *debug_file_by_build_id(const char *build_id, const struct root *ro
 {
     if (strlen(build_id) < 4)
         return NULL;
-    AUTO_FREE char *path = xasprintf(DEBUG_FOLDER "/.build-id/%.2s/%s.debug", build_id, build_id + 2);
+    AUTO_FREE char *path =
+        xasprintf(DEBUG_FOLDER "/.build-id/%.2s/%s.debug", build_id, build_id + 2);
     return debug_file_at(path, build_id, root);
 }
 
@@ -46,8 +47,9 @@ static struct image *by_debug_link(struct image *program, const char *path, cons
         return NULL;
     static const char *const places[][2] = {{"", ""}, {"", ".debug/"}, {DEBUG_FOLDER, ""}};
     for (size_t i = 0; i < ARRAY_SIZE(places); i++) {
-        AUTO_FREE char *candidate = xasprintf("%s%.*s%s%s", places[i][0],
-                                              (int)(path_basename(path) - path), path, places[i][1], name);
+        AUTO_FREE char *candidate =
+            xasprintf("%s%.*s%s%s", places[i][0], (int)(path_basename(path) - path), path,
+                      places[i][1], name);
         struct image *image = debug_file_at(candidate, program->build_id, root);
         if (image && belongs_to(program, image, bytes_uint(link, link.size - 4, 4)))
             return image;

@@ -31,7 +31,8 @@ uint64_t fde_table_use_header(struct fde_table *table, struct bytes header, uint
         !take_pointer(&rest, bytes_uint(header, 1, 1), table->word_size, address + 4, &section))
         return 0;
     if (take_pointer(&rest, bytes_uint(header, 2, 1), table->word_size, 0, &count) &&
-        bytes_uint(header, 3, 1) == (DW_EH_PE_datarel | DW_EH_PE_sdata4) && count <= rest.size / 8) {
+        bytes_uint(header, 3, 1) == (DW_EH_PE_datarel | DW_EH_PE_sdata4) &&
+        count <= rest.size / 8) {
         table->search_table = (struct bytes){rest.data, count * 8, rest.big_endian};
         table->search_base = address;
     }
@@ -58,7 +59,8 @@ static bool read_entry(const struct fde_table *table, uint64_t offset, Dwarf_Off
 /* Empty unless it lies in the section, whatever the entry claims. */
 static struct bytes span(const struct fde_table *table, const uint8_t *start, const uint8_t *end)
 {
-    struct bytes part = bytes_from(table->entries, (uintptr_t)start - (uintptr_t)table->entries.data);
+    struct bytes part =
+        bytes_from(table->entries, (uintptr_t)start - (uintptr_t)table->entries.data);
     size_t size = (uintptr_t)end - (uintptr_t)start;
     part.size = size <= part.size && size <= INSTRUCTION_BYTES_LIMIT ? size : 0;
     return part;
@@ -71,7 +73,8 @@ static unsigned read_augmentation(const struct fde_table *table, const Dwarf_CIE
     struct bytes data =
         span(table, cie->augmentation_data, cie->augmentation_data + cie->augmentation_data_size);
     unsigned encoding = DW_EH_PE_absptr;
-    for (const char *letter = cie->augmentation; *letter && letter < cie->augmentation + 8; letter++) {
+    for (const char *letter = cie->augmentation; *letter && letter < cie->augmentation + 8;
+         letter++) {
         unsigned byte = (unsigned)bytes_uint(data, 0, 1);
         uint64_t personality;
         if (*letter == 'R' || *letter == 'L' || *letter == 'P')
@@ -96,7 +99,8 @@ static bool read_fde(const struct fde_table *table, const Dwarf_CFI_Entry *entry
     const Dwarf_CIE *cie = &common.cie;
     *fde = (struct fde){
         .section = table->entries,
-        .initial_instructions = span(table, cie->initial_instructions, cie->initial_instructions_end),
+        .initial_instructions =
+            span(table, cie->initial_instructions, cie->initial_instructions_end),
         .code_factor = cie->code_alignment_factor,
         .data_factor = cie->data_alignment_factor,
         .return_column = cie->return_address_register,
@@ -124,7 +128,8 @@ static void build_index(struct fde_table *table)
     table->is_indexed = true;
     Dwarf_CFI_Entry entry;
     Dwarf_Off offset = 0, next;
-    for (size_t seen = 0; seen < FDE_COUNT_LIMIT && read_entry(table, offset, &next, &entry); seen++) {
+    for (size_t seen = 0; seen < FDE_COUNT_LIMIT && read_entry(table, offset, &next, &entry);
+         seen++) {
         struct fde fde;
         /* The linker leaves the entry of a function that it dropped at address 0. */
         if (read_fde(table, &entry, &fde) && fde.start && fde.end > fde.start)

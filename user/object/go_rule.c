@@ -50,10 +50,9 @@ bool go_rule(const struct arch *arch, const struct go_table *table, uint64_t add
     int64_t return_address_at = arch->calls_push ? -word : -size;
     int64_t caller_sp = size + (arch->calls_push ? word : 0);
     rule->cfa = place_at(PLACE_VALUE, arch->sp, caller_sp - arch->cfa_to_sp);
-    rule->return_address =
-        arch->calls_push || size
-            ? place_at(PLACE_MEMORY, CFA_REGISTER, return_address_at + arch->cfa_to_sp)
-            : place_at(PLACE_VALUE, arch->link_register, 0);
+    rule->return_address = arch->calls_push || size ? place_at(PLACE_MEMORY, CFA_REGISTER,
+                                                               return_address_at + arch->cfa_to_sp)
+                                                    : place_at(PLACE_VALUE, arch->link_register, 0);
     if (size && arch->go_chain == GO_CHAIN_BELOW_RETURN_ADDRESS)
         rule_save(rule, arch->chain.frame_register,
                   place_at(PLACE_MEMORY, CFA_REGISTER, return_address_at - word));

@@ -16,9 +16,19 @@ enum function_field {
     FUNCTION_VALUE_TABLES = 28,
     FUNCTION_UNIT = 32,
 };
-enum { FLAG_TOP_FRAME = 1, FLAG_WRITES_SP = 2 };
-enum { INLINE_INDEX_TABLE = 2, INLINE_TREE_DATA = 3 };
-enum { MODULE_NAMES = 1, MODULE_TEXT = 22, MODULE_FUNCTION_DATA_1_18 = 38 };
+enum {
+    FLAG_TOP_FRAME = 1,
+    FLAG_WRITES_SP = 2
+};
+enum {
+    INLINE_INDEX_TABLE = 2,
+    INLINE_TREE_DATA = 3
+};
+enum {
+    MODULE_NAMES = 1,
+    MODULE_TEXT = 22,
+    MODULE_FUNCTION_DATA_1_18 = 38
+};
 
 bool go_table_parse(struct go_table *table, struct bytes pclntab)
 {
@@ -62,7 +72,8 @@ static void read_module(struct go_table *table, struct image *image, uint64_t ta
 {
     static const char *const homes[] = {".go.module", ".noptrdata"};
     size_t word = image->arch->word_size;
-    uint64_t names = table_address + bytes_uint(image_bytes_at(image, table_address), 8 + 3 * word, word);
+    uint64_t names =
+        table_address + bytes_uint(image_bytes_at(image, table_address), 8 + 3 * word, word);
     size_t function_data = MODULE_FUNCTION_DATA_1_18 + (table->has_start_line ? 2 : 0);
     for (size_t i = 0; i < ARRAY_SIZE(homes); i++) {
         struct bytes data = image_section_bytes(image, image_section(image, homes[i]), SCAN_LIMIT);
@@ -104,7 +115,8 @@ bool go_function_at(const struct go_table *table, uint64_t address, struct go_fu
         size_t middle = low + (high - low) / 2;
         *(bytes_uint(table->functions, middle * 8, 4) <= offset ? &low : &high) = middle;
     }
-    struct bytes record = bytes_from(table->functions, bytes_uint(table->functions, low * 8 + 4, 4));
+    struct bytes record =
+        bytes_from(table->functions, bytes_uint(table->functions, low * 8 + 4, 4));
     uint64_t flags = bytes_uint(record, record_size(table) - 3, 1);
     *function = (struct go_function){
         .entry = table->text + bytes_uint(table->functions, low * 8, 4),
@@ -117,7 +129,8 @@ bool go_function_at(const struct go_table *table, uint64_t address, struct go_fu
     return function->name && bytes_uint(record, FUNCTION_FRAME_SIZES, 4);
 }
 
-/* Each table is a run of pairs: the change of the value, zigzag coded, and for how long it holds. */
+/* Each table is a run of pairs: the change of the value, zigzag coded, and for how long it holds.
+ */
 static int32_t value_at(const struct go_table *table, const struct go_function *function,
                         size_t field, uint64_t address)
 {
@@ -161,9 +174,9 @@ static struct bytes inline_tree(const struct go_table *table, const struct go_fu
     if (value_tables <= INLINE_INDEX_TABLE ||
         bytes_uint(function->record, record_size(table) - 1, 1) <= INLINE_TREE_DATA)
         return (struct bytes){0};
-    return bytes_from(
-        table->inline_trees,
-        bytes_uint(function->record, record_size(table) + (value_tables + INLINE_TREE_DATA) * 4, 4));
+    return bytes_from(table->inline_trees,
+                      bytes_uint(function->record,
+                                 record_size(table) + (value_tables + INLINE_TREE_DATA) * 4, 4));
 }
 
 size_t go_lines(const struct go_table *table, const struct go_function *function, uint64_t address,

@@ -143,7 +143,7 @@ void image_close(struct image *image)
         return;
     elf_end(image->elf);
     close_indirect(&image->fd);
-    vec_foreach(buffer, &image->buffers)
+    vec_foreach (buffer, &image->buffers)
         free(*buffer);
     vec_free(&image->buffers);
     vec_free(&image->segments);
@@ -155,7 +155,8 @@ const char *image_section_name(const struct image *image, const GElf_Shdr *heade
     GElf_Shdr names;
     if (!gelf_getshdr(elf_getscn(image->elf, image->header.e_shstrndx), &names))
         return "";
-    struct bytes name = bytes_from(file_part(image, names.sh_offset, names.sh_size), header->sh_name);
+    struct bytes name =
+        bytes_from(file_part(image, names.sh_offset, names.sh_size), header->sh_name);
     name.size = name.size < 64 ? name.size : 64;
     return bytes_string(name, 0) ? (const char *)name.data : "";
 }
@@ -168,7 +169,8 @@ struct section image_section(const struct image *image, const char *name)
             continue;
         const char *found = image_section_name(image, &section.header);
         /* Old toolchains mark a compressed .debug_x by naming it .zdebug_x. */
-        if (strcmp(found, name) == 0 || (starts_with(found, ".zdebug") && !strcmp(found + 2, name + 1)))
+        if (strcmp(found, name) == 0 ||
+            (starts_with(found, ".zdebug") && !strcmp(found + 2, name + 1)))
             return section;
     }
     return (struct section){0};
@@ -213,7 +215,7 @@ struct bytes image_section_bytes(struct image *image, struct section section, ui
 
 const GElf_Phdr *image_segment_of_type(const struct image *image, unsigned type)
 {
-    vec_foreach(segment, &image->segments)
+    vec_foreach (segment, &image->segments)
         if (segment->p_type == type)
             return segment;
     return NULL;
@@ -221,7 +223,7 @@ const GElf_Phdr *image_segment_of_type(const struct image *image, unsigned type)
 
 const GElf_Phdr *image_segment_at(const struct image *image, uint64_t address)
 {
-    vec_foreach(segment, &image->segments)
+    vec_foreach (segment, &image->segments)
         if (segment->p_type == PT_LOAD && address - segment->p_vaddr < segment->p_filesz)
             return segment;
     return NULL;

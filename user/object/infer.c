@@ -139,7 +139,8 @@ static bool conclude_from_new_frame(const struct arch *arch, const struct path *
         frame.base != arch->sp)
         return false;
     struct path left = *path;
-    left.registers[arch->sp] = sum(path, chain->frame_register, chain->tells_sp ? chain->sp_at : 16);
+    left.registers[arch->sp] =
+        sum(path, chain->frame_register, chain->tells_sp ? chain->sp_at : 16);
     left.registers[arch->link_register] =
         load(path, sum(path, chain->frame_register, chain->return_address_at));
     left.registers[chain->frame_register] =

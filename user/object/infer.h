@@ -14,7 +14,8 @@ bool infer_rule(const struct arch *arch, struct bytes code, size_t offset, bool 
                 struct rule *rule);
 
 /* The rule for a signal trampoline, if `offset` is in one. */
-bool infer_signal_rule(const struct arch *arch, struct bytes code, size_t offset, struct rule *rule);
+bool infer_signal_rule(const struct arch *arch, struct bytes code, size_t offset,
+                       struct rule *rule);
 
 /* Whether a call ends at `offset`. */
 bool follows_call(const struct arch *arch, struct bytes code, size_t offset);

@@ -74,9 +74,10 @@ static bool catch_up(struct jit *jit, struct jit_file *file, parser *parse)
     for (int i = 0; taken && i < CHUNKS_PER_TURN && file->position < JIT_FILE_BYTES_LIMIT; i++) {
         ssize_t size = pread(fd, chunk, CHUNK_BYTES, (off_t)file->position);
         chunk[size > 0 ? size : 0] = 0;
-        taken = size > 0 ? parse(&jit->table, (struct bytes){chunk, (size_t)size, HOST_IS_BIG_ENDIAN},
-                                 file->position)
-                         : 0;
+        taken = size > 0
+                    ? parse(&jit->table, (struct bytes){chunk, (size_t)size, HOST_IS_BIG_ENDIAN},
+                            file->position)
+                    : 0;
         file->position += taken;
     }
     file->last_word = word_before(fd, file->position);

@@ -10,10 +10,25 @@
 
 /* From the kernel's tools/perf/Documentation/jitdump-specification.txt. */
 #define JITDUMP_MAGIC 0x4a695444
-enum { HEADER_SIZE_AT = 8, RECORD_SIZE_AT = 4, RECORD_HEAD = 16 };
-enum { CODE_LOAD, CODE_MOVE };
-enum { LOAD_ADDRESS = 32, LOAD_SIZE = 40, LOAD_NAME = 56 };
-enum { MOVE_FROM = 32, MOVE_TO = 40, MOVE_SIZE = 48 };
+enum {
+    HEADER_SIZE_AT = 8,
+    RECORD_SIZE_AT = 4,
+    RECORD_HEAD = 16
+};
+enum {
+    CODE_LOAD,
+    CODE_MOVE
+};
+enum {
+    LOAD_ADDRESS = 32,
+    LOAD_SIZE = 40,
+    LOAD_NAME = 56
+};
+enum {
+    MOVE_FROM = 32,
+    MOVE_TO = 40,
+    MOVE_SIZE = 48
+};
 
 struct named_code {
     uint64_t start, end;
@@ -28,7 +43,8 @@ static int compare_ranges(const void *a, const void *b)
 
 static struct named_code *overlapping(const struct jit_table *table, uint64_t start, uint64_t end)
 {
-    struct named_code **found = tfind(&(struct named_code){start, end}, &table->tree, compare_ranges);
+    struct named_code **found =
+        tfind(&(struct named_code){start, end}, &table->tree, compare_ranges);
     return found ? *found : NULL;
 }
 
@@ -115,7 +131,8 @@ static void apply_record(struct jit_table *table, struct bytes record)
 uint64_t parse_jitdump(struct jit_table *table, struct bytes records, uint64_t position)
 {
     if (position == 0)
-        return bytes_uint(records, 0, 4) == JITDUMP_MAGIC ? bytes_uint(records, HEADER_SIZE_AT, 4) : 0;
+        return bytes_uint(records, 0, 4) == JITDUMP_MAGIC ? bytes_uint(records, HEADER_SIZE_AT, 4)
+                                                          : 0;
     for (uint64_t taken = 0;;) {
         struct bytes record = bytes_from(records, taken);
         uint64_t size = bytes_uint(record, RECORD_SIZE_AT, 4);

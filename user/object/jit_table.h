@@ -18,7 +18,8 @@ void jit_table_free(struct jit_table *table);
 
 /*
  * The two formats that runtimes write. Each takes the file's next bytes, which start at `position`,
- * and returns how far to move on: it leaves a cut-off entry for next time, and may skip past the end.
+ * and returns how far to move on: it leaves a cut-off entry for next time, and may skip past the
+ * end.
  */
 uint64_t parse_perf_map(struct jit_table *table, struct bytes text, uint64_t position);
 uint64_t parse_jitdump(struct jit_table *table, struct bytes records, uint64_t position);

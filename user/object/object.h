@@ -21,7 +21,11 @@ struct site {
     const struct rule *rule;
     uint64_t address;         /* in the file's own addresses; for a caller, inside its call */
     uint32_t location, epoch; /* the recorder's note of its place in the current profile */
-    enum { CALL_UNCHECKED, CALL_FOUND, CALL_ABSENT } call;
+    enum {
+        CALL_UNCHECKED,
+        CALL_FOUND,
+        CALL_ABSENT
+    } call;
 };
 
 struct object {

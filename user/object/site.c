@@ -47,7 +47,8 @@ static bool is_entry_code(struct object *object, uint64_t address)
 {
     uint64_t entry = object->image->header.e_entry;
     struct fde fde;
-    bool follows_other_function = fde_find_nearest(&object->eh_frame, address, &fde) && fde.start > entry;
+    bool follows_other_function =
+        fde_find_nearest(&object->eh_frame, address, &fde) && fde.start > entry;
     return entry && address - entry < ENTRY_CODE_BYTES && !follows_other_function;
 }
 
@@ -90,7 +91,8 @@ static uint64_t find_rule(struct object *object, uint64_t pc, bool is_return, st
     return address;
 }
 
-struct site *site_create(struct object *object, const struct arch *arch, uint64_t pc, bool is_return)
+struct site *site_create(struct object *object, const struct arch *arch, uint64_t pc,
+                         bool is_return)
 {
     struct rule rule;
     memset(&rule, 0, offsetof(struct rule, saved));

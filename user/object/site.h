@@ -9,7 +9,8 @@ enum pc_kind {
     PC_UNPROVEN_RETURN, /* one from a weaker method, believed only if a call stands before it */
 };
 
-struct site *site_create(struct object *object, const struct arch *arch, uint64_t pc, bool is_return);
+struct site *site_create(struct object *object, const struct arch *arch, uint64_t pc,
+                         bool is_return);
 bool site_follows_call(struct site *site, const struct arch *arch, uint64_t pc);
 
 /* `pc` is in the file's own addresses. NULL for an unproven address that is no return address. */

@@ -11,7 +11,7 @@ struct growth {
     /* The node that each stack led to, below the root that it was last seen with. */
     struct grafted {
         uint32_t root, node;
-    } *grafted;
+    } * grafted;
     VEC(uint32_t) path;
 };
 
@@ -86,7 +86,8 @@ static uint32_t graft(struct growth *growth, uint32_t root, uint32_t stack)
     uint32_t node = stack ? growth->grafted[stack].node : root;
     while (growth->path.count) {
         stack = growth->path.items[--growth->path.count];
-        node = descend(growth, node, &profile->locations.items[profile->stacks.items[stack].location]);
+        node =
+            descend(growth, node, &profile->locations.items[profile->stacks.items[stack].location]);
         growth->grafted[stack] = (struct grafted){root, node};
     }
     return node;
@@ -98,7 +99,8 @@ static void sum_frames(struct calltree *tree)
     for (size_t id = tree->nodes.count; id--;) {
         nodes[id].total = add_values(nodes[id].total, nodes[id].self);
         if (id)
-            nodes[nodes[id].parent].total = add_values(nodes[nodes[id].parent].total, nodes[id].total);
+            nodes[nodes[id].parent].total =
+                add_values(nodes[nodes[id].parent].total, nodes[id].total);
     }
     AUTO_FREE uint32_t *on_path = xcalloc(tree->frames.count, sizeof(*on_path));
     for (uint32_t id = nodes[0].first_child; id;) {
@@ -169,12 +171,13 @@ static int compare_nodes_by_total(const void *a, const void *b, void *context)
 void calltree_sort(struct calltree *tree, enum sibling_order order)
 {
     VEC(uint32_t) children = {0};
-    vec_foreach(node, &tree->nodes) {
+    vec_foreach (node, &tree->nodes) {
         for (uint32_t id = node->first_child; id; id = tree->nodes.items[id].next_sibling)
             vec_push(&children, id);
         if (children.count > 1)
             qsort_r(children.items, children.count, sizeof(uint32_t),
-                    order == SIBLINGS_BY_NAME ? compare_nodes_by_name : compare_nodes_by_total, tree);
+                    order == SIBLINGS_BY_NAME ? compare_nodes_by_name : compare_nodes_by_total,
+                    tree);
         for (node->first_child = 0; children.count;) {
             uint32_t id = children.items[--children.count];
             tree->nodes.items[id].next_sibling = node->first_child;

@@ -15,7 +15,8 @@ static void add_side(struct profile *both, struct profile *from, size_t type, en
     for (uint32_t id = 1; id < tree.frames.count; id++) {
         enum frame_kind kind = tree.frames.items[id].kind;
         const char *file = kind == FRAME_KERNEL ? KERNEL_FILE : kind == FRAME_JIT ? JIT_NAME : "";
-        uint32_t mapping = profile_mapping(both, (struct profile_mapping){profile_string(both, file)});
+        uint32_t mapping =
+            profile_mapping(both, (struct profile_mapping){profile_string(both, file)});
         locations[id] = profile_named_location(both, mapping, 0, frame_name(&tree, id));
     }
     for (size_t id = 1; id < tree.nodes.count; id++)
@@ -24,8 +25,9 @@ static void add_side(struct profile *both, struct profile *from, size_t type, en
     for (size_t id = 1; id < from->samples.count; id++) {
         if (!profile_values(from, id)[type])
             continue;
-        int64_t *values = profile_sample(both, stacks[tree.node_of_sample[id]],
-                                         profile_copy_labels(both, from, from->samples.items[id].labels));
+        int64_t *values =
+            profile_sample(both, stacks[tree.node_of_sample[id]],
+                           profile_copy_labels(both, from, from->samples.items[id].labels));
         values[side] = add_values(values[side], profile_values(from, id)[type]);
     }
 }
@@ -36,7 +38,8 @@ static double weight_of_a_sample(const struct profile *profile, size_t type)
     double samples = counts < 0 ? 0 : (double)measure_total(profile, (size_t)counts);
     if (samples > 0)
         return (double)measure_total(profile, type) / samples;
-    bool counts_periods = profile->period > 0 && profile->period_type.unit == profile->types[type].unit;
+    bool counts_periods =
+        profile->period > 0 && profile->period_type.unit == profile->types[type].unit;
     return counts_periods ? (double)profile->period : 1;
 }
 
@@ -57,9 +60,11 @@ struct comparison compare_profiles(struct profile *profiles[2], const size_t typ
     result.profile->is_comparison = true;
     result.profile->start = profiles[AFTER]->start;
     result.profile->duration = profiles[AFTER]->duration;
-    if (normalization == NORMALIZE_DURATION && (!result.durations[AFTER] || !result.durations[BEFORE]))
+    if (normalization == NORMALIZE_DURATION &&
+        (!result.durations[AFTER] || !result.durations[BEFORE]))
         result.normalization = NORMALIZE_TOTAL;
-    int64_t before = measure_total(result.profile, BEFORE), after = measure_total(result.profile, AFTER);
+    int64_t before = measure_total(result.profile, BEFORE),
+            after = measure_total(result.profile, AFTER);
     if (result.normalization == NORMALIZE_DURATION)
         result.scale = (double)result.durations[AFTER] / (double)result.durations[BEFORE];
     else if (result.normalization == NORMALIZE_TOTAL && before > 0 && after > 0)
@@ -75,7 +80,8 @@ bool is_real_change(const struct comparison *comparison, int64_t after, int64_t 
 {
     double worth_after = comparison->weights[AFTER];
     double worth_before = comparison->weights[BEFORE] * comparison->scale;
-    double variance = (double)after * worth_before + comparison->scale * (double)before * worth_after;
+    double variance =
+        (double)after * worth_before + comparison->scale * (double)before * worth_after;
     double change = change_of(comparison, after, before);
     return change != 0 && fabs(change) >= REAL_CHANGE_SIGMAS * sqrt(fabs(variance));
 }

@@ -12,7 +12,10 @@ enum normalization {
     NORMALIZE_NONE,
 };
 
-enum side { AFTER, BEFORE };
+enum side {
+    AFTER,
+    BEFORE
+};
 
 struct comparison {
     struct profile *profile; /* both, by names: one value type for each side */

@@ -16,7 +16,8 @@ void folded_write(const struct view *view, FILE *stream)
     size_t type = view->type;
     if (!view->type_was_chosen && is_type(profile, type, "cpu") && is_type(profile, 0, "samples"))
         type = 0;
-    int64_t divisor = is_type(profile, type, "off_cpu") || is_type(profile, type, "wall") ? NS_PER_US : 1;
+    int64_t divisor =
+        is_type(profile, type, "off_cpu") || is_type(profile, type, "wall") ? NS_PER_US : 1;
     AUTO_CALLTREE struct calltree tree;
     calltree_build(&tree, profile, type, true);
     calltree_sort(&tree, SIBLINGS_BY_NAME);

@@ -42,7 +42,7 @@ const struct format *format_of_path(const char *path)
 
 bool outputs_open(output_list *outputs, struct error *error)
 {
-    vec_foreach(output, outputs) {
+    vec_foreach (output, outputs) {
         if (!atomic_file_open(&output->file, output->path, error)) {
             outputs_discard(outputs);
             return false;
@@ -54,7 +54,7 @@ bool outputs_open(output_list *outputs, struct error *error)
 bool outputs_write(output_list *outputs, const struct view *view)
 {
     bool all_written = true;
-    vec_foreach(output, outputs) {
+    vec_foreach (output, outputs) {
         struct error error;
         output->format->write(view, output->file.stream);
         if (!atomic_file_commit(&output->file, &error)) {
@@ -67,7 +67,7 @@ bool outputs_write(output_list *outputs, const struct view *view)
 
 void outputs_discard(output_list *outputs)
 {
-    vec_foreach(output, outputs)
+    vec_foreach (output, outputs)
         if (output->file.stream)
             atomic_file_discard(&output->file);
 }

@@ -25,7 +25,7 @@ static json_t *label_sets(const struct profile *profile)
 {
     json_t *sets = json_array();
     char number[24];
-    vec_foreach(set, &profile->label_sets) {
+    vec_foreach (set, &profile->label_sets) {
         json_t *pairs = json_array();
         for (const struct label *label = profile->labels.items + set->first;
              label < profile->labels.items + set->first + set->count; label++)
@@ -48,10 +48,11 @@ static json_t *description(const struct view *view, const struct calltree *tree)
                      profile_text(profile, profile->types[view->type].unit), "start",
                      (double)profile->start, "duration", (double)profile->duration, "names", names,
                      "labelSets", label_sets(profile), "comparison",
-                     comparison ? json_pack("{sf sf sf sf}", "scale", comparison->scale, "weightAfter",
-                                            comparison->weights[AFTER], "weightBefore",
-                                            comparison->weights[BEFORE], "sigmas", REAL_CHANGE_SIGMAS)
-                                : NULL);
+                     comparison
+                         ? json_pack("{sf sf sf sf}", "scale", comparison->scale, "weightAfter",
+                                     comparison->weights[AFTER], "weightBefore",
+                                     comparison->weights[BEFORE], "sigmas", REAL_CHANGE_SIGMAS)
+                         : NULL);
 }
 
 /* Millions of numbers are written directly: as JSON values they would take 50 bytes each. */
@@ -80,13 +81,15 @@ void html_write_data(const struct view *view, FILE *stream)
     write_column(stream, "sampleNodes", samples, tree.node_of_sample[i + 1]);
     write_column(stream, "sampleLabels", samples, profile->samples.items[i + 1].labels);
     write_column(stream, "values", samples, profile_values(profile, i + 1)[view->type]);
-    write_column(stream, "valuesBefore", view->comparison ? samples : 0, profile_values(profile, i + 1)[BEFORE]);
+    write_column(stream, "valuesBefore", view->comparison ? samples : 0,
+                 profile_values(profile, i + 1)[BEFORE]);
     fputc('}', stream);
 }
 
 void html_write(const struct view *view, FILE *stream)
 {
-    fprintf(stream, "%s<style>\n%s</style>\n<script type=\"application/json\" id=\"data\">", page_markup, page_style);
+    fprintf(stream, "%s<style>\n%s</style>\n<script type=\"application/json\" id=\"data\">",
+            page_markup, page_style);
     if (view)
         html_write_data(view, stream);
     fprintf(stream, "</script>\n<script>\n'use strict';\n%s</script>\n", page_script);

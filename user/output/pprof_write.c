@@ -32,12 +32,16 @@ static void compress_pending(struct writer *writer, int flush)
 static void emit(struct writer *writer, const Pprof__Profile *part)
 {
     vec_reserve(&writer->pending, writer->pending.count + pprof__profile__get_packed_size(part));
-    writer->pending.count += pprof__profile__pack(part, writer->pending.items + writer->pending.count);
+    writer->pending.count +=
+        pprof__profile__pack(part, writer->pending.items + writer->pending.count);
     if (writer->pending.count > CHUNK_BYTES)
         compress_pending(writer, Z_NO_FLUSH);
 }
 
-#define MESSAGE(name, ...) {.base = PROTOBUF_C_MESSAGE_INIT(&pprof__##name##__descriptor), __VA_ARGS__}
+#define MESSAGE(name, ...)                                                                         \
+    {                                                                                              \
+        .base = PROTOBUF_C_MESSAGE_INIT(&pprof__##name##__descriptor), __VA_ARGS__                 \
+    }
 
 #define emit_entry(writer, field, entry)                                                           \
     emit(writer, &(Pprof__Profile)MESSAGE(profile, .n_##field = 1,                                 \
@@ -50,14 +54,15 @@ static void write_header(struct writer *writer)
         Pprof__ValueType type = MESSAGE(value_type, profile->types[i].type, profile->types[i].unit);
         emit_entry(writer, types, type);
     }
-    Pprof__ValueType period = MESSAGE(value_type, profile->period_type.type, profile->period_type.unit);
+    Pprof__ValueType period =
+        MESSAGE(value_type, profile->period_type.type, profile->period_type.unit);
     emit(writer, &(Pprof__Profile)MESSAGE(profile, .start = (int64_t)profile->start,
                                           .duration = (int64_t)profile->duration,
                                           .period_type = &period, .period = profile->period,
                                           .default_type = profile->default_type));
-    vec_foreach(comment, &profile->comments)
-        emit(writer, &(Pprof__Profile)MESSAGE(profile, .n_comments = 1,
-                                              .comments = (int64_t[]){*comment}));
+    vec_foreach (comment, &profile->comments)
+        emit(writer,
+             &(Pprof__Profile)MESSAGE(profile, .n_comments = 1, .comments = (int64_t[]){*comment}));
 }
 
 static bool has_value(const struct profile *profile, size_t sample)
@@ -114,8 +119,8 @@ static void write_locations(struct writer *writer)
             lines.items[i] = (Pprof__Line)MESSAGE(line, call.function, call.number);
             pointers.items[i] = &lines.items[i];
         }
-        Pprof__Location entry =
-            MESSAGE(location, id, swapped(profile, from.mapping), from.address, from.line_count, pointers.items);
+        Pprof__Location entry = MESSAGE(location, id, swapped(profile, from.mapping), from.address,
+                                        from.line_count, pointers.items);
         emit_entry(writer, locations, entry);
     }
     vec_free(&lines);
@@ -138,7 +143,7 @@ static void write_names(struct writer *writer)
             MESSAGE(function, id, from.name, from.system_name, from.file, from.start_line);
         emit_entry(writer, functions, entry);
     }
-    vec_foreach(string, &profile->strings) {
+    vec_foreach (string, &profile->strings) {
         ProtobufCBinaryData text = {strlen(*string), (uint8_t *)*string};
         emit(writer, &(Pprof__Profile)MESSAGE(profile, .n_strings = 1, .strings = &text));
     }

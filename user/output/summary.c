@@ -30,7 +30,7 @@ static void write_row(const struct calltree *tree, uint32_t id, FILE *stream)
 static int64_t *measure_spread(const struct calltree *tree)
 {
     int64_t *spread = xcalloc(tree->frames.count, sizeof(*spread));
-    vec_foreach(node, &tree->nodes) {
+    vec_foreach (node, &tree->nodes) {
         int64_t largest = 0;
         for (uint32_t id = node->first_child; id; id = tree->nodes.items[id].next_sibling)
             largest = tree->nodes.items[id].total > largest ? tree->nodes.items[id].total : largest;
@@ -62,7 +62,8 @@ static void write_top(const struct view *view, FILE *stream)
     fputc('\n', stream);
 }
 
-static void write_stacks(const struct counters *counters, const struct recorder *recorder, FILE *stream)
+static void write_stacks(const struct counters *counters, const struct recorder *recorder,
+                         FILE *stream)
 {
     double written = (double)counters->written;
     /* Rounded down, so that 100% means all. */
@@ -73,8 +74,8 @@ static void write_stacks(const struct counters *counters, const struct recorder 
         if (counters->stops[stop])
             fprintf(stream, "         %.1f%% (%s) %s%s%s\n",
                     percent((double)counters->stops[stop], written),
-                    format_count(counters->stops[stop]).text, reason->text, reason->cure ? ": " : "",
-                    reason->cure ? reason->cure : "");
+                    format_count(counters->stops[stop]).text, reason->text,
+                    reason->cure ? ": " : "", reason->cure ? reason->cure : "");
     }
     const char *flag = arch_host()->chain.compiler_flag;
     if (flag && recorder->unwinder.mode == UNWIND_FP &&
@@ -92,7 +93,9 @@ static void write_losses(const struct counters *counters, FILE *stream)
                 format_count(counters->lost_changes).text);
     uint64_t waits = counters->lost_too_many_waits + counters->lost_wait_ends;
     if (waits)
-        fprintf(stream, "Lost     the time of %s waits: profile fewer threads, or raise --buffer-size\n", format_count(waits).text);
+        fprintf(stream,
+                "Lost     the time of %s waits: profile fewer threads, or raise --buffer-size\n",
+                format_count(waits).text);
     if (!counters->lost_ring_full && !counters->lost_changes && !waits)
         fputs("Lost     nothing\n", stream);
 }
@@ -113,7 +116,8 @@ static int64_t *measure_gaps(const struct view *view)
         gap_of_stack[id] = own ? own : gap_of_stack[stack.callers];
     }
     for (size_t id = 1; id < profile->samples.count; id++)
-        gaps[gap_of_stack[profile->samples.items[id].stack]] += profile_values(profile, id)[view->type];
+        gaps[gap_of_stack[profile->samples.items[id].stack]] +=
+            profile_values(profile, id)[view->type];
     gaps[0] = 0;
     return gaps;
 }
@@ -157,7 +161,7 @@ static void write_gaps(const struct view *view, FILE *stream)
 
 static void write_runtime_warning(const struct profile *profile, FILE *stream)
 {
-    vec_foreach(mapping, &profile->mappings) {
+    vec_foreach (mapping, &profile->mappings) {
         if (mapping->object && mapping->object->jit && mapping->object->jit->warning) {
             fprintf(stream, "Runtime  %s\n", mapping->object->jit->warning);
             return;
@@ -171,15 +175,20 @@ void summary_write_findings(const struct view *view, const struct run_stats *sta
     const struct profile *profile = view->profile;
     const struct counters *counters = &stats->counters;
     if (!counters->written) {
-        fprintf(stream, "Samples  none in %s: the target was idle or too brief; record for longer, "
-                        "%s\n", format_duration(stats->duration).text,
-                follows_waits(&recorder->capture->options) ? "since only waits that begin meanwhile are seen" : "or see where it waits with --off-cpu");
+        fprintf(stream,
+                "Samples  none in %s: the target was idle or too brief; record for longer, "
+                "%s\n",
+                format_duration(stats->duration).text,
+                follows_waits(&recorder->capture->options)
+                    ? "since only waits that begin meanwhile are seen"
+                    : "or see where it waits with --off-cpu");
         write_losses(counters, stream);
         return;
     }
     write_top(view, stream);
     fprintf(stream, "Samples  %s in %s (%s: %s)\n", format_count(counters->written).text,
-            format_duration(stats->duration).text, profile_text(profile, profile->types[view->type].type),
+            format_duration(stats->duration).text,
+            profile_text(profile, profile->types[view->type].type),
             measure_format(profile, view->type, measure_total(profile, view->type)).text);
     write_stacks(counters, recorder, stream);
     write_losses(counters, stream);
@@ -187,7 +196,8 @@ void summary_write_findings(const struct view *view, const struct run_stats *sta
         write_gaps(view, stream);
     write_runtime_warning(profile, stream);
     if (recorder->hides_kernel)
-        fputs("Kernel   its names are hidden by kptr_restrict; `bpfprof check` tells the cure\n", stream);
+        fputs("Kernel   its names are hidden by kptr_restrict; `bpfprof check` tells the cure\n",
+              stream);
 }
 
 void summary_write_cost(const struct run_stats *stats, FILE *stream)
@@ -200,14 +210,15 @@ void summary_write_cost(const struct run_stats *stats, FILE *stream)
 
 void summary_write_files(const output_list *outputs, FILE *stream)
 {
-    vec_foreach(output, outputs) {
+    vec_foreach (output, outputs) {
         if (strcmp(output->path, "-") == 0)
             continue;
         AUTO_FREE char *path = text_printable(output->path, SIZE_MAX);
         const char *name = output->format->name;
         const char *quote = strpbrk(path, " $&;()<>|*?\"#") ? "'" : "";
-        const char *opener = !strcmp(name, "pprof") ? "bpfprof report"
-                             : !strcmp(name, "html") || !strcmp(name, "svg") ? "xdg-open" : "less";
+        const char *opener = !strcmp(name, "pprof")                          ? "bpfprof report"
+                             : !strcmp(name, "html") || !strcmp(name, "svg") ? "xdg-open"
+                                                                             : "less";
         fprintf(stream, "Open     %s %s%s%s", opener, quote, path, quote);
         if (strcmp(name, "pprof") == 0)
             fprintf(stream, "   or: go tool pprof -http=: %s%s%s", quote, path, quote);

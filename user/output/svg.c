@@ -39,18 +39,22 @@ static void write_text(const char *text, size_t limit, FILE *stream)
 static unsigned colour_of_change(const struct picture *picture, uint32_t id)
 {
     const struct comparison *comparison = picture->view->comparison;
-    int64_t after = picture->tree.nodes.items[id].total, before = picture->before.nodes.items[id].total;
+    int64_t after = picture->tree.nodes.items[id].total,
+            before = picture->before.nodes.items[id].total;
     if (!is_real_change(comparison, after, before))
         return 0xdddddd;
     double change = change_of(comparison, after, before);
-    unsigned pale = 215 - (unsigned)(110 * fmin(1, fabs(change) / fmax((double)after, (double)after - change)));
+    unsigned pale =
+        215 - (unsigned)(110 * fmin(1, fabs(change) / fmax((double)after, (double)after - change)));
     return change > 0 ? 0xfa0000 | pale << 8 | pale : pale << 16 | (pale + 20) << 8 | 0xfa;
 }
 
 static unsigned colour_of(const struct picture *picture, uint32_t id)
 {
-    static const unsigned by_kind[] = {[FRAME_USER] = 0xf2a050, [FRAME_KERNEL] = 0x7fa8e0,
-                                       [FRAME_JIT] = 0x7cc080, [FRAME_INCOMPLETE] = 0xe86080,
+    static const unsigned by_kind[] = {[FRAME_USER] = 0xf2a050,
+                                       [FRAME_KERNEL] = 0x7fa8e0,
+                                       [FRAME_JIT] = 0x7cc080,
+                                       [FRAME_INCOMPLETE] = 0xe86080,
                                        [FRAME_PROCESS] = 0xc4c4c4};
     const struct node *node = &picture->tree.nodes.items[id];
     if (picture->view->comparison)
@@ -70,7 +74,9 @@ static void write_box(const struct picture *picture, uint32_t id, double x, size
     size_t y = HEADING_HEIGHT + (picture->depth - depth) * ROW_HEIGHT;
     fputs("<g><title>", stream);
     write_text(name, SIZE_MAX, stream);
-    fprintf(stream, "%s (%s, %.2f%%)</title><rect x=\"%.1f\" y=\"%zu\" width=\"%.1f\" height=\"%d\" rx=\"1\" fill=\"#%06x\"/>",
+    fprintf(stream,
+            "%s (%s, %.2f%%)</title><rect x=\"%.1f\" y=\"%zu\" width=\"%.1f\" height=\"%d\" "
+            "rx=\"1\" fill=\"#%06x\"/>",
             frame_suffix(&picture->tree, node->frame),
             measure_format(picture->view->profile, picture->view->type, node->total).text,
             percent((double)node->total, (double)picture->tree.nodes.items[0].total), x, y,
@@ -116,14 +122,19 @@ void svg_write(const struct view *view, FILE *stream)
     write_boxes(&picture);
 
     size_t height = HEADING_HEIGHT + picture.depth * ROW_HEIGHT + MARGIN;
-    fprintf(stream, "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%zu\" viewBox=\"0 0 %d %zu\" "
-                    "font-family=\"monospace\" font-size=\"11\">\n<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n"
-                    "<text x=\"%d\" y=\"22\" font-size=\"15\" font-weight=\"bold\">", WIDTH, height, WIDTH, height, MARGIN);
+    fprintf(stream,
+            "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%zu\" viewBox=\"0 0 "
+            "%d %zu\" "
+            "font-family=\"monospace\" font-size=\"11\">\n<rect width=\"100%%\" height=\"100%%\" "
+            "fill=\"#fff\"/>\n"
+            "<text x=\"%d\" y=\"22\" font-size=\"15\" font-weight=\"bold\">",
+            WIDTH, height, WIDTH, height, MARGIN);
     write_text(view->title, 120, stream);
     fprintf(stream, "</text>\n<text x=\"%d\" y=\"42\" fill=\"#555\">%s of ", MARGIN,
             measure_format(view->profile, view->type, total).text);
     write_text(profile_text(view->profile, view->profile->types[view->type].type), 40, stream);
-    fprintf(stream, ". %s</text>\n", view->comparison
+    fprintf(stream, ". %s</text>\n",
+            view->comparison
                 ? "Widths are of after. Red: grew. Blue: shrank. Grey: within sampling noise."
                 : "Orange: user. Pale: inlined. Blue: kernel. Green: JIT. Pink: incomplete stack.");
     picture.stream = stream;

@@ -15,8 +15,9 @@ static void write_heading(const struct view *view, FILE *stream)
             measure_format(profile, view->type, measure_total(profile, view->type)).text);
     int samples = profile_find_type(profile, "samples");
     if (samples >= 0 && (size_t)samples != view->type)
-        fprintf(stream, " in %s samples",
-                measure_format(profile, (size_t)samples, measure_total(profile, (size_t)samples)).text);
+        fprintf(
+            stream, " in %s samples",
+            measure_format(profile, (size_t)samples, measure_total(profile, (size_t)samples)).text);
     if (profile->duration)
         fprintf(stream, " over %s", format_duration(profile->duration).text);
     fputs("\n\n", stream);
@@ -43,7 +44,8 @@ static void write_functions(const struct view *view, FILE *stream)
         }
         write_value(view, frame->self, tree.nodes.items[0].total, stream);
         write_value(view, frame->total, tree.nodes.items[0].total, stream);
-        fprintf(stream, " %s%s\n", frame_name(&tree, ranked[row]), frame_suffix(&tree, ranked[row]));
+        fprintf(stream, " %s%s\n", frame_name(&tree, ranked[row]),
+                frame_suffix(&tree, ranked[row]));
     }
     if (hidden)
         fprintf(stream, "\n%s more functions; --top 0 shows all\n", format_count(hidden).text);
@@ -65,8 +67,8 @@ static void write_tree(const struct view *view, FILE *stream)
             continue;
         write_value(view, node->total, total, stream);
         write_value(view, node->self, total, stream);
-        fprintf(stream, "%*s%s%s%s\n", depth < TREE_INDENT_LIMIT ? (int)depth : TREE_INDENT_LIMIT, "",
-                frame_name(&tree, node->frame), frame_suffix(&tree, node->frame),
+        fprintf(stream, "%*s%s%s%s\n", depth < TREE_INDENT_LIMIT ? (int)depth : TREE_INDENT_LIMIT,
+                "", frame_name(&tree, node->frame), frame_suffix(&tree, node->frame),
                 node->is_inlined ? " (inlined)" : "");
     }
 }
@@ -99,7 +101,7 @@ static void write_lines(const struct view *view, FILE *stream)
     }
     vec_sort(&lines, compare_places);
     size_t count = 0;
-    vec_foreach(line, &lines) {
+    vec_foreach (line, &lines) {
         if (count && compare_places(line, &lines.items[count - 1]) == 0)
             lines.items[count - 1].self = add_values(lines.items[count - 1].self, line->self);
         else

@@ -41,11 +41,12 @@ static void table_build(struct table *table, const struct comparison *comparison
     for (uint32_t id = 1; id < table->trees[AFTER].frames.count; id++) {
         struct named_frame after = table->trees[AFTER].frames.items[id];
         struct named_frame before = table->trees[BEFORE].frames.items[id];
-        vec_push(&table->rows,
-                 (struct row){id, percent(change_of(comparison, after.self, before.self), table->whole),
-                              percent(change_of(comparison, after.total, before.total), table->whole),
-                              is_real_change(comparison, after.self, before.self),
-                              is_real_change(comparison, after.total, before.total)});
+        vec_push(
+            &table->rows,
+            (struct row){id, percent(change_of(comparison, after.self, before.self), table->whole),
+                         percent(change_of(comparison, after.total, before.total), table->whole),
+                         is_real_change(comparison, after.self, before.self),
+                         is_real_change(comparison, after.total, before.total)});
     }
     vec_sort(&table->rows, compare_rows);
 }
@@ -57,7 +58,8 @@ static void table_free(struct table *table)
     vec_free(&table->rows);
 }
 
-static void write_heading(const struct comparison *comparison, const struct table *table, FILE *stream)
+static void write_heading(const struct comparison *comparison, const struct table *table,
+                          FILE *stream)
 {
     static const char *const bases[] = {"the same duration", "the same total", NULL};
     const struct profile *profile = comparison->profile;
@@ -70,8 +72,11 @@ static void write_heading(const struct comparison *comparison, const struct tabl
         fputc('\n', stream);
     }
     if (bases[comparison->normalization])
-        fprintf(stream, "Before is scaled by %.3g, to %s. ", comparison->scale, bases[comparison->normalization]);
-    fprintf(stream, "Changes are in percent of the whole before; ~ marks noise.\n\n%11s %11s %9s %9s  function\n",
+        fprintf(stream, "Before is scaled by %.3g, to %s. ", comparison->scale,
+                bases[comparison->normalization]);
+    fprintf(stream,
+            "Changes are in percent of the whole before; ~ marks noise.\n\n%11s %11s %9s %9s  "
+            "function\n",
             "self before", "self after", "self", "total");
 }
 
@@ -82,20 +87,24 @@ void text_diff_write(const struct view *view, FILE *stream)
     table_build(&table, comparison);
     write_heading(comparison, &table, stream);
     size_t real = 0, noisy = 0;
-    vec_foreach(row, &table.rows) {
+    vec_foreach (row, &table.rows) {
         bool is_real = row->is_self_real || row->is_total_real;
         if (is_real ? view->row_limit && real >= view->row_limit : noisy == NOISE_ROWS)
             continue;
         if (!is_real && !noisy)
-            fputs(real ? "\nWithin sampling noise:\n" : "No change is beyond sampling noise. The largest:\n", stream);
+            fputs(real ? "\nWithin sampling noise:\n"
+                       : "No change is beyond sampling noise. The largest:\n",
+                  stream);
         real += is_real, noisy += !is_real;
         const struct calltree *after = &table.trees[AFTER];
-        double before = comparison->scale * (double)table.trees[BEFORE].frames.items[row->frame].self;
+        double before =
+            comparison->scale * (double)table.trees[BEFORE].frames.items[row->frame].self;
         fprintf(stream, "%11s %11s %+7.2f%%%c %+7.2f%%%c  %s%s\n",
                 measure_format(view->profile, AFTER, llround(before)).text,
                 measure_format(view->profile, AFTER, after->frames.items[row->frame].self).text,
-                row->self, row->is_self_real ? ' ' : '~', row->total, row->is_total_real ? ' ' : '~',
-                frame_name(after, row->frame), frame_suffix(after, row->frame));
+                row->self, row->is_self_real ? ' ' : '~', row->total,
+                row->is_total_real ? ' ' : '~', frame_name(after, row->frame),
+                frame_suffix(after, row->frame));
     }
 }
 
@@ -104,8 +113,9 @@ double largest_growth(const struct comparison *comparison, const char **name)
     __attribute__((cleanup(table_free))) struct table table;
     table_build(&table, comparison);
     double largest = 0;
-    vec_foreach(row, &table.rows) {
-        double growth = fmax(row->is_self_real ? row->self : 0, row->is_total_real ? row->total : 0);
+    vec_foreach (row, &table.rows) {
+        double growth =
+            fmax(row->is_self_real ? row->self : 0, row->is_total_real ? row->total : 0);
         if (growth > largest) {
             largest = growth;
             *name = frame_name(&table.trees[AFTER], row->frame);

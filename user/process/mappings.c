@@ -48,7 +48,7 @@ void mappings_add(struct mappings *mappings, struct mapping mapping)
 void mappings_copy(struct mappings *to, const struct mappings *from)
 {
     vec_reserve(&to->list, from->list.count);
-    vec_foreach(mapping, &from->list) {
+    vec_foreach (mapping, &from->list) {
         vec_push(&to->list, *mapping);
         object_hold(mapping->object);
     }
@@ -56,7 +56,7 @@ void mappings_copy(struct mappings *to, const struct mappings *from)
 
 void mappings_clear(struct mappings *mappings)
 {
-    vec_foreach(mapping, &mappings->list)
+    vec_foreach (mapping, &mappings->list)
         object_release(mapping->object);
     vec_free(&mappings->list);
 }

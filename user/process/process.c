@@ -118,9 +118,9 @@ static void add_mapping(void *context, const struct change *change)
     struct object *object = is_vdso                ? object_create(VDSO_NAME)
                             : is_anonymous(change) ? NULL
                                                    : object_of_file(view->processes, change);
-    mappings_add(&process->mappings, (struct mapping){change->start, change->start + change->size,
-                                                      is_vdso ? 0 : change->offset, object,
-                                                      change->time});
+    mappings_add(&process->mappings,
+                 (struct mapping){change->start, change->start + change->size,
+                                  is_vdso ? 0 : change->offset, object, change->time});
     if (!process->program && process->is_known && !is_vdso)
         process->program = object_hold(object);
     object_release(object);
@@ -177,7 +177,9 @@ static void find_root(struct process_view *view)
     process->has_own_root = true;
     struct root *root = root_of_task(view->task);
     /* It has ended. Its nearest living ancestor most likely shares its root. */
-    for (size_t i = 0; !root && !process->root && i < ARRAY_SIZE(process->ancestors) && process->ancestors[i]; i++)
+    for (size_t i = 0;
+         !root && !process->root && i < ARRAY_SIZE(process->ancestors) && process->ancestors[i];
+         i++)
         root = root_of_task(process->ancestors[i]);
     if (root) {
         root_release(process->root);
@@ -200,7 +202,7 @@ static void seek_file(struct process_view *view, struct mapping *mapping)
 static void seek_files(struct process_view *view)
 {
     find_root(view);
-    vec_foreach(mapping, &view->process->mappings.list)
+    vec_foreach (mapping, &view->process->mappings.list)
         if (mapping->object && !mapping->object->was_sought)
             seek_file(view, mapping);
 }
@@ -239,7 +241,8 @@ static bool rescan(struct process_view *view)
         return false;
     process->scanned_at = now;
     /* A child that has gone since its fork left the same address space in its parent. */
-    return scan(view, view->task) || (!process->is_known && view->start_stack && scan(view, process->ancestors[0]));
+    return scan(view, view->task) ||
+           (!process->is_known && view->start_stack && scan(view, process->ancestors[0]));
 }
 
 struct process *processes_attach(struct processes *processes, pid_t pid)
@@ -288,7 +291,7 @@ void processes_sweep(struct processes *processes)
         else if (process->main_thread_ended || is_full)
             process->was_seen_gone = kill(process->pid, 0) != 0 && errno == ESRCH;
     }
-    vec_foreach(process, &ended) {
+    vec_foreach (process, &ended) {
         map_remove(&processes->by_pid, (uint64_t)(*process)->pid);
         destroy(*process);
     }
@@ -327,7 +330,8 @@ static uint64_t bias_of(const struct mapping *mapping, const struct image *image
     uint64_t bias = mapping->start - mapping->offset;
     for (size_t i = 0; image && i < image->segments.count; i++) {
         const GElf_Phdr *segment = &image->segments.items[i];
-        if (segment->p_type != PT_LOAD || mapping->offset >= segment->p_offset + segment->p_filesz ||
+        if (segment->p_type != PT_LOAD ||
+            mapping->offset >= segment->p_offset + segment->p_filesz ||
             segment->p_offset >= mapping->offset + (mapping->end - mapping->start))
             continue;
         bias = mapping->start - mapping->offset + segment->p_offset - segment->p_vaddr;
@@ -355,7 +359,8 @@ static void make_ready(struct process_view *view, struct mapping *mapping, const
     }
 }
 
-struct site *process_find_site(void *context, const struct arch *arch, uint64_t pc, enum pc_kind kind)
+struct site *process_find_site(void *context, const struct arch *arch, uint64_t pc,
+                               enum pc_kind kind)
 {
     struct process_view *view = context;
     struct mappings *mappings = &view->process->mappings;

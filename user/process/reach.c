@@ -38,8 +38,8 @@ static int through_proc(const struct mapping *mapping, pid_t task)
     if (fd < 0 || fstat(fd, &status) != 0)
         return -1;
     bool is_same = has_inode(&status, &object->id) ||
-                   (is_on(fd, OVERLAYFS_SUPER_MAGIC) && readlink(link, path, sizeof(path) - 1) > 0 &&
-                    starts_with(path, object->path));
+                   (is_on(fd, OVERLAYFS_SUPER_MAGIC) &&
+                    readlink(link, path, sizeof(path) - 1) > 0 && starts_with(path, object->path));
     return is_same ? take_fd(&fd) : -1;
 }
 

@@ -6,7 +6,7 @@
 
 static bool maps_file(const struct process *process, const char *prefix)
 {
-    vec_foreach(mapping, &process->mappings.list)
+    vec_foreach (mapping, &process->mappings.list)
         if (mapping->object && starts_with(path_basename(mapping->object->path), prefix))
             return true;
     return false;

@@ -5,7 +5,8 @@
 void builder_start(struct builder *builder, struct profile *profile, bool hides_kernel)
 {
     static uint32_t epochs;
-    *builder = (struct builder){.profile = profile, .epoch = ++epochs, .hides_kernel = hides_kernel};
+    *builder =
+        (struct builder){.profile = profile, .epoch = ++epochs, .hides_kernel = hides_kernel};
 }
 
 void builder_free(struct builder *builder)
@@ -16,7 +17,8 @@ void builder_free(struct builder *builder)
 
 struct profile_mapping mapping_of_object(struct profile *profile, struct object *object)
 {
-    struct profile_mapping mapping = {.file = profile_string(profile, object->path), .object = object};
+    struct profile_mapping mapping = {.file = profile_string(profile, object->path),
+                                      .object = object};
     const struct image *image = object_image(object);
     for (size_t i = 0; image && i < image->segments.count; i++) {
         const GElf_Phdr *segment = &image->segments.items[i];
@@ -45,7 +47,8 @@ uint32_t builder_mapping(struct builder *builder, struct object *object)
 }
 
 /* Generated code can be replaced, so it is named at once if its runtime has told the name. */
-static uint32_t generated_location(struct builder *builder, const struct frame *frame, uint64_t time)
+static uint32_t generated_location(struct builder *builder, const struct frame *frame,
+                                   uint64_t time)
 {
     struct object *object = frame->site->object;
     uint32_t mapping = builder_mapping(builder, object);

@@ -19,7 +19,8 @@ void extract_begin(struct extract *extract, const struct profile *whole)
     struct profile *part = profile_create();
     *extract = (struct extract){whole, part};
     for (size_t i = 0; i < whole->type_count; i++)
-        profile_add_type(part, profile_text(whole, whole->types[i].type), profile_text(whole, whole->types[i].unit));
+        profile_add_type(part, profile_text(whole, whole->types[i].type),
+                         profile_text(whole, whole->types[i].unit));
     part->period_type = (struct value_type){copy_string(extract, whole->period_type.type),
                                             copy_string(extract, whole->period_type.unit)};
     part->period = whole->period;
@@ -47,7 +48,8 @@ static uint32_t copy_location(struct extract *extract, uint32_t id)
         lines[i] = (struct line){profile_function(extract->part, function), line.number};
     }
     extract->bytes += (location.line_count + (size_t)1) * ENTRY_BYTES;
-    copy = profile_location(extract->part, location.mapping ? profile_mapping(extract->part, mapping) : 0,
+    copy = profile_location(extract->part,
+                            location.mapping ? profile_mapping(extract->part, mapping) : 0,
                             location.address, lines, location.line_count);
     map_put(&extract->locations, id, (void *)copy);
     return (uint32_t)copy;
@@ -63,14 +65,19 @@ void extract_sample(struct extract *extract, uint32_t sample, size_t depth_limit
         vec_push(&path, whole->stacks.items[at].location);
     extract->bytes += path.count * ID_BYTES + ENTRY_BYTES;
     if (at && path.count) {
-        AUTO_FREE char *mark = xasprintf(INCOMPLETE_PREFIX "%s]", stop_descriptions[STOP_TOO_DEEP].text);
+        AUTO_FREE char *mark =
+            xasprintf(INCOMPLETE_PREFIX "%s]", stop_descriptions[STOP_TOO_DEEP].text);
         stack = profile_stack(part, 0, profile_named_location(part, 0, 0, mark));
         path.count--;
     }
     while (path.count)
         stack = profile_stack(part, stack, copy_location(extract, path.items[--path.count]));
     vec_free(&path);
-    int64_t *values = profile_sample(part, stack, extract->keeps_labels ? profile_copy_labels(part, whole, whole->samples.items[sample].labels) : 0);
+    int64_t *values =
+        profile_sample(part, stack,
+                       extract->keeps_labels
+                           ? profile_copy_labels(part, whole, whole->samples.items[sample].labels)
+                           : 0);
     for (size_t type = 0; type < whole->type_count; type++)
         values[type] += profile_values(whole, sample)[type];
 }

@@ -17,5 +17,6 @@ struct held_samples {
 
 /* False if too many are held already. */
 bool held_add(struct held_samples *held, const struct sample_record *record);
-/* That thread's samples, or with `thread` 0, any one's. NULL if there are none. The caller frees each. */
+/* That thread's samples, or with `thread` 0, any one's. NULL if there are none. The caller frees
+ * each. */
 struct held_sample *held_take(struct held_samples *held, uint32_t thread);

@@ -49,9 +49,9 @@ void profile_destroy(struct profile *profile)
 {
     if (!profile)
         return;
-    vec_foreach(string, &profile->strings)
+    vec_foreach (string, &profile->strings)
         free(*string);
-    vec_foreach(mapping, &profile->mappings)
+    vec_foreach (mapping, &profile->mappings)
         object_release(mapping->object);
     table_free(&profile->strings);
     table_free(&profile->mappings);
@@ -169,7 +169,8 @@ uint32_t profile_named_location(struct profile *profile, uint32_t mapping, uint6
                                 const char *name)
 {
     /* Without a system name, pprof leaves the name as it is. */
-    struct line line = {profile_function(profile, (struct function){profile_string(profile, name)})};
+    struct line line = {
+        profile_function(profile, (struct function){profile_string(profile, name)})};
     return profile_location(profile, mapping, address, &line, 1);
 }
 
@@ -215,7 +216,8 @@ static uint32_t intern_sample(struct profile *profile, uint32_t stack, uint32_t 
 {
     uint64_t hash = hash_mix(0, (uint64_t)stack << 32 | labels);
     const struct sample *known = profile->samples.items;
-    return_if_found(&profile->samples, hash, known[id].stack == stack && known[id].labels == labels);
+    return_if_found(&profile->samples, hash,
+                    known[id].stack == stack && known[id].labels == labels);
     for (size_t i = 0; i < profile->type_count; i++)
         vec_push(&profile->values, 0);
     return_added(&profile->samples, hash, (struct sample){stack, labels});

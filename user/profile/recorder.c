@@ -5,7 +5,8 @@
 
 #include <sys/resource.h>
 
-static void count_wait(void *context, const struct wait *wait, enum thread_state state, int64_t samples, uint64_t time);
+static void count_wait(void *context, const struct wait *wait, enum thread_state state,
+                       int64_t samples, uint64_t time);
 
 /* Each mapped file is held open, so that it can be read after it was deleted. */
 static void raise_file_limit(void)
@@ -74,7 +75,11 @@ struct recording *recording_begin(struct recorder *recorder)
     struct recording *recording = xcalloc(1, sizeof(*recording));
     struct profile *profile = recording->profile = profile_create();
     profile_add_type(profile, "samples", "count");
-    profile_add_type(profile, options->is_off_cpu ? "off_cpu" : options->is_wall ? "wall" : options->event.sample_type, options->event.unit);
+    profile_add_type(profile,
+                     options->is_off_cpu ? "off_cpu"
+                     : options->is_wall  ? "wall"
+                                         : options->event.sample_type,
+                     options->event.unit);
     if (options->branch_filter)
         branches_add_types(profile);
     profile->period_type = profile->types[1];
@@ -88,7 +93,7 @@ struct recording *recording_begin(struct recorder *recorder)
 
 struct profile *recording_end(struct recorder *recorder, struct recording *recording)
 {
-    vec_foreach(each, &recorder->recordings)
+    vec_foreach (each, &recorder->recordings)
         if (*each == recording)
             *each = recorder->recordings.items[--recorder->recordings.count];
     struct profile *profile = recording->profile;
@@ -100,12 +105,14 @@ struct profile *recording_end(struct recorder *recorder, struct recording *recor
 }
 
 static uint32_t make_labels(struct recorder *recorder, struct profile *profile,
-                            struct process *process, const struct sample_record *record, enum thread_state state)
+                            struct process *process, const struct sample_record *record,
+                            enum thread_state state)
 {
     static const char *const states[] = {"running", "sleeping", "runnable"};
     struct label labels[LABELS_PER_SAMPLE_LIMIT];
     const struct labeller *labeller = &recorder->labeller;
-    size_t count = labeller->label ? labeller->label(labeller->context, profile, process, labels) : 0;
+    size_t count =
+        labeller->label ? labeller->label(labeller->context, profile, process, labels) : 0;
     /* A name can be set to nothing, which pprof would take for the number 0. */
     const char *process_name = record->process_name[0] ? record->process_name : "[unnamed]";
     const char *thread_name = record->thread_name[0] ? record->thread_name : "[unnamed]";
@@ -116,15 +123,18 @@ static uint32_t make_labels(struct recorder *recorder, struct profile *profile,
                                      profile_bytes(profile, thread_name, RECORD_NAME_BYTES)};
     labels[count++] = (struct label){profile_string(profile, "tid"), .number = record->tid};
     if (follows_waits(&recorder->capture->options))
-        labels[count++] = (struct label){profile_string(profile, "state"), profile_string(profile, states[state])};
+        labels[count++] = (struct label){profile_string(profile, "state"),
+                                         profile_string(profile, states[state])};
     return profile_labels(profile, labels, count);
 }
 
 static uint32_t labels_of(struct recorder *recorder, struct recording *recording,
-                          struct process *process, const struct sample_record *record, enum thread_state state)
+                          struct process *process, const struct sample_record *record,
+                          enum thread_state state)
 {
     uint64_t key = hash_mix(hash_bytes(record->process_name, RECORD_NAME_BYTES), process->serial);
-    key = hash_mix(hash_mix(key, hash_bytes(record->thread_name, RECORD_NAME_BYTES)), (uint64_t)state << 32 | record->tid);
+    key = hash_mix(hash_mix(key, hash_bytes(record->thread_name, RECORD_NAME_BYTES)),
+                   (uint64_t)state << 32 | record->tid);
     uintptr_t labels = (uintptr_t)map_get(&recording->label_sets, key);
     if (!labels) {
         labels = make_labels(recorder, recording->profile, process, record, state);
@@ -153,10 +163,11 @@ static struct process *unwind_sample(struct recorder *recorder, const struct sam
 }
 
 /* Adds to the record's kernel frames on the user stack that was last unwound. */
-static void add(struct recorder *recorder, struct process *process, const struct sample_record *record,
-                enum thread_state state, int64_t samples, uint64_t value)
+static void add(struct recorder *recorder, struct process *process,
+                const struct sample_record *record, enum thread_state state, int64_t samples,
+                uint64_t value)
 {
-    vec_foreach(each, &recorder->recordings) {
+    vec_foreach (each, &recorder->recordings) {
         struct recording *recording = *each;
         uint32_t labels = labels_of(recorder, recording, process, record, state);
         struct object *program = recorder->main_program ? recorder->main_program : process->program;
@@ -164,7 +175,9 @@ static void add(struct recorder *recorder, struct process *process, const struct
             recording->profile->main_mapping = builder_mapping(&recording->builder, program);
         uint32_t stack = builder_stack(&recording->builder, record, &recorder->unwound);
         if (state == STATE_RUNNABLE)
-            stack = profile_stack(recording->profile, stack, profile_named_location(recording->profile, 0, 0, "[waiting for a CPU]"));
+            stack = profile_stack(
+                recording->profile, stack,
+                profile_named_location(recording->profile, 0, 0, "[waiting for a CPU]"));
         int64_t *values = profile_sample(recording->profile, stack, labels);
         values[0] += samples;
         values[1] += (int64_t)value;
@@ -173,7 +186,8 @@ static void add(struct recorder *recorder, struct process *process, const struct
     recorder->counters.stops[recorder->unwound.stop] += (uint64_t)samples;
 }
 
-static void count_sample(struct recorder *recorder, struct process *process, const struct sample_record *record)
+static void count_sample(struct recorder *recorder, struct process *process,
+                         const struct sample_record *record)
 {
     add(recorder, process, record, STATE_RUNNING, 1, record->weight);
 }
@@ -182,18 +196,22 @@ static void count_branches(struct recorder *recorder, const struct sample_record
 {
     const uint8_t *entries = (const uint8_t *)(record + 1) + record->kernel_frames * sizeof(__u64) +
                              record->chain_links * sizeof(struct chain_link) + record->span_bytes;
-    struct process_view view = {&recorder->processes, processes_get(&recorder->processes, (pid_t)record->header.pid),
+    struct process_view view = {&recorder->processes,
+                                processes_get(&recorder->processes, (pid_t)record->header.pid),
                                 (pid_t)record->tid, .has_found_site = true};
-    vec_foreach(each, &recorder->recordings)
-        branches_count(&(*each)->builder, &view, (struct bytes){entries, record->branch_bytes, HOST_IS_BIG_ENDIAN},
+    vec_foreach (each, &recorder->recordings)
+        branches_count(&(*each)->builder, &view,
+                       (struct bytes){entries, record->branch_bytes, HOST_IS_BIG_ENDIAN},
                        recorder->capture->options.branch_filter);
 }
 
-static void count_wait(void *context, const struct wait *wait, enum thread_state state, int64_t samples, uint64_t time)
+static void count_wait(void *context, const struct wait *wait, enum thread_state state,
+                       int64_t samples, uint64_t time)
 {
     struct recorder *recorder = context;
     wait_restore(wait, &recorder->unwound);
-    add(recorder, processes_get(&recorder->processes, (pid_t)wait->record->header.pid), wait->record, state, samples, time);
+    add(recorder, processes_get(&recorder->processes, (pid_t)wait->record->header.pid),
+        wait->record, state, samples, time);
 }
 
 /* An exec, or the return from a signal handler, leaves a system call on another stack. */

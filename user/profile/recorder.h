@@ -16,7 +16,7 @@ struct counters {
     uint64_t taken, written;
     uint64_t lost_ring_full, lost_too_many_waits;
     uint64_t lost_wait_ends; /* their samples are written, but lack their time */
-    uint64_t left_out; /* bpfprof's own, in the child that is about to start the command */
+    uint64_t left_out;       /* bpfprof's own, in the child that is about to start the command */
     uint64_t lost_changes;
     uint64_t stops[STOP_REASON_COUNT];
     uint64_t bytes, bpf_ns;
@@ -33,7 +33,8 @@ struct recording {
 struct labeller {
     void *context;
     /* Gives a few more labels, and returns their number. */
-    size_t (*label)(void *context, struct profile *profile, struct process *process, struct label *labels);
+    size_t (*label)(void *context, struct profile *profile, struct process *process,
+                    struct label *labels);
 };
 
 struct recorder {

@@ -3,7 +3,10 @@
 #include "base/clock.h"
 #include "base/text.h"
 
-enum { IS_TRACING = 1, IS_NOT_TRACING };
+enum {
+    IS_TRACING = 1,
+    IS_NOT_TRACING
+};
 
 static void forget(struct waits *waits, struct wait *wait)
 {
@@ -23,8 +26,10 @@ static bool is_tracing(struct waits *waits, uint64_t address)
     if (!verdict) {
         char name[KERNEL_NAME_BYTES] = "";
         program_name_address(waits->program, address, name);
-        verdict = starts_with(name, "bpf_") || starts_with(name, "__bpf_") || starts_with(name, "__traceiter_")
-                      ? IS_TRACING : IS_NOT_TRACING;
+        verdict = starts_with(name, "bpf_") || starts_with(name, "__bpf_") ||
+                          starts_with(name, "__traceiter_")
+                      ? IS_TRACING
+                      : IS_NOT_TRACING;
         map_put(&waits->tracing_addresses, address, (void *)verdict);
     }
     return verdict == IS_TRACING;
@@ -35,15 +40,16 @@ static enum thread_state first_state(const struct wait *wait)
     return wait->record->flags & SAMPLE_RUNNABLE ? STATE_RUNNABLE : STATE_SLEEPING;
 }
 
-void waits_begin(struct waits *waits, const struct sample_record *record, const struct unwound *user)
+void waits_begin(struct waits *waits, const struct sample_record *record,
+                 const struct unwound *user)
 {
     const __u64 *kernel = (const __u64 *)(record + 1);
     uint32_t count = record->kernel_frames;
     for (; count && is_tracing(waits, *kernel); kernel++)
         count--;
     struct wait *wait = xcalloc(1, sizeof(*wait) + user->count * sizeof(struct wait_frame));
-    *wait = (struct wait){xcalloc(1, sizeof(*record) + count * sizeof(*kernel)), record->header.time,
-                          .stop = user->stop, .frame_count = user->count};
+    *wait = (struct wait){xcalloc(1, sizeof(*record) + count * sizeof(*kernel)),
+                          record->header.time, .stop = user->stop, .frame_count = user->count};
     *wait->record = *record;
     wait->record->kernel_frames = count;
     memcpy(wait->record + 1, kernel, count * sizeof(*kernel));
@@ -56,11 +62,13 @@ void waits_begin(struct waits *waits, const struct sample_record *record, const 
     waits->count(waits->context, wait, first_state(wait), 1, 0);
 }
 
-static void count_until(struct waits *waits, struct wait *wait, enum thread_state state, uint64_t time)
+static void count_until(struct waits *waits, struct wait *wait, enum thread_state state,
+                        uint64_t time)
 {
     if (time <= wait->counted_until)
         return;
-    waits->count(waits->context, wait, state, 0, (time - wait->counted_until) * wait->record->weight);
+    waits->count(waits->context, wait, state, 0,
+                 (time - wait->counted_until) * wait->record->weight);
     wait->counted_until = time;
 }
 
@@ -68,6 +76,8 @@ void waits_end(struct waits *waits, const struct wait_end_record *end)
 {
     struct wait *wait = map_get(&waits->by_thread, end->tid);
     if (wait && wait->record->header.time == end->began_at) {
+        if (wait->counted_until < end->left_at)
+            wait->counted_until = end->left_at;
         /* A wake-up that came just before the switch was not seen. */
         count_until(waits, wait, STATE_SLEEPING, end->woken_at ? end->woken_at : end->header.time);
         count_until(waits, wait, STATE_RUNNABLE, end->header.time);
@@ -89,7 +99,7 @@ void waits_settle(struct waits *waits)
         else
             wait->seemed_over = true;
     }
-    vec_foreach(wait, &lost)
+    vec_foreach (wait, &lost)
         forget(waits, *wait);
     vec_free(&lost);
 }
@@ -110,5 +120,6 @@ void wait_restore(const struct wait *wait, struct unwound *user)
     user->stop = wait->stop;
     user->count = wait->frame_count;
     for (size_t i = 0; i < wait->frame_count; i++)
-        user->frames[i] = (struct frame){(struct site *)&wait->frames[i].site, wait->frames[i].address};
+        user->frames[i] =
+            (struct frame){(struct site *)&wait->frames[i].site, wait->frames[i].address};
 }

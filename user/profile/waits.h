@@ -4,7 +4,11 @@
 #include "capture/program.h"
 #include "unwind/unwind.h"
 
-enum thread_state { STATE_RUNNING, STATE_SLEEPING, STATE_RUNNABLE };
+enum thread_state {
+    STATE_RUNNING,
+    STATE_SLEEPING,
+    STATE_RUNNABLE
+};
 
 struct wait {
     struct sample_record *record; /* with its kernel frames */
@@ -13,7 +17,8 @@ struct wait {
     enum stop_reason stop;
     size_t frame_count;
     struct wait_frame {
-        struct site site; /* a copy that holds its object: a wait can outlast the unwinder's cache */
+        struct site
+            site; /* a copy that holds its object: a wait can outlast the unwinder's cache */
         uint64_t address;
     } frames[];
 };
@@ -21,13 +26,15 @@ struct wait {
 struct waits {
     const struct program *program;
     /* `time` is already multiplied by the wait's weight. */
-    void (*count)(void *context, const struct wait *wait, enum thread_state state, int64_t samples, uint64_t time);
+    void (*count)(void *context, const struct wait *wait, enum thread_state state, int64_t samples,
+                  uint64_t time);
     void *context;
     struct map by_thread;
     struct map tracing_addresses;
 };
 
-void waits_begin(struct waits *waits, const struct sample_record *record, const struct unwound *user);
+void waits_begin(struct waits *waits, const struct sample_record *record,
+                 const struct unwound *user);
 void waits_end(struct waits *waits, const struct wait_end_record *end);
 /* Counts the time up to now of those that go on. */
 void waits_settle(struct waits *waits);

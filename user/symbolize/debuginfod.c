@@ -41,6 +41,7 @@ struct image *debuginfod_fetch(struct debuginfod *client, const char *build_id)
     if (result.finished)
         log_line("DEBUGINFOD_URLS is set, but debuginfod-find is missing; install debuginfod");
     else if (client->has_given_up)
-        log_line("no debuginfod server answers, so some names may be missing; check DEBUGINFOD_URLS");
+        log_line(
+            "no debuginfod server answers, so some names may be missing; check DEBUGINFOD_URLS");
     return NULL;
 }

@@ -12,7 +12,7 @@
 
 static bool is_needed(const char *name)
 {
-    static const char *const needed[] = {"info", "abbrev", "line",   "line_str",   "str",
+    static const char *const needed[] = {"info", "abbrev", "line",     "line_str",   "str",
                                          "addr", "ranges", "rnglists", "str_offsets"};
     for (size_t i = 0; i < ARRAY_SIZE(needed); i++)
         if (strcmp(strchr(name, '_') + 1, needed[i]) == 0)
@@ -102,8 +102,10 @@ static bool may_open_split(const struct object *object, Dwarf_Die *skeleton)
     if (!name)
         name = dwarf_formstring(dwarf_attr(skeleton, DW_AT_GNU_dwo_name, &attribute));
     const char *folder = dwarf_formstring(dwarf_attr(skeleton, DW_AT_comp_dir, &attribute));
-    AUTO_FREE char *beside = xstrndup(object->path, (size_t)(path_basename(object->path) - object->path));
-    AUTO_FREE char *compiled = xasprintf("%s%s", folder && folder[0] == '/' ? "" : beside, folder ? folder : "");
+    AUTO_FREE char *beside =
+        xstrndup(object->path, (size_t)(path_basename(object->path) - object->path));
+    AUTO_FREE char *compiled =
+        xasprintf("%s%s", folder && folder[0] == '/' ? "" : beside, folder ? folder : "");
     return name && is_absent_or_regular(beside, name) && is_absent_or_regular(compiled, name);
 }
 

@@ -29,7 +29,8 @@ static void read_kallsyms(query_list *queries)
             continue;
         free(slot->name);
         bool is_code = strchr("tTwW", rest[1]) && strncmp(rest + 3, "_etext", 6) != 0;
-        *slot = (struct nearest){start, is_code ? xstrndup(rest + 3, strcspn(rest + 3, "\t\n")) : NULL};
+        *slot =
+            (struct nearest){start, is_code ? xstrndup(rest + 3, strcspn(rest + 3, "\t\n")) : NULL};
     }
     if (file)
         fclose(file);
@@ -47,7 +48,7 @@ static void read_kallsyms(query_list *queries)
 void kernel_match(const struct program *program, const struct jit_table *loaded,
                   query_list *queries)
 {
-    vec_foreach(query, queries) {
+    vec_foreach (query, queries) {
         const char *name = jit_table_name(loaded, query->address);
         if (name)
             query->symbol = xstrdup(name);

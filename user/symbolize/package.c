@@ -12,7 +12,8 @@
 static bool lists(const char *list_path, const char *path)
 {
     AUTO_FREE char *list = read_text_file(list_path, NULL);
-    AUTO_FREE char *tail = xasprintf("%s\n", path + (starts_with(path, "/usr/") ? strlen("/usr") : 0));
+    AUTO_FREE char *tail =
+        xasprintf("%s\n", path + (starts_with(path, "/usr/") ? strlen("/usr") : 0));
     return list && strstr(list, tail);
 }
 
@@ -24,7 +25,8 @@ static char *find_owner(const char *pattern, const char *path)
     for (size_t i = 0; !owner && i < found.gl_pathc; i++) {
         const char *name = path_basename(found.gl_pathv[i]);
         if (lists(found.gl_pathv[i], path))
-            owner = xstrndup(name, strchr(name, ':') ? strcspn(name, ":") : strlen(name) - strlen(".list"));
+            owner = xstrndup(name, strchr(name, ':') ? strcspn(name, ":")
+                                                     : strlen(name) - strlen(".list"));
     }
     globfree(&found);
     return owner;

@@ -21,13 +21,18 @@ struct search {
     VEC(size_t) in_unit;
     struct progress {
         uint32_t innermost;
-        enum { WAITING, IN_UNIT, ANSWERED } state;
-    } *progress;
+        enum {
+            WAITING,
+            IN_UNIT,
+            ANSWERED
+        } state;
+    } * progress;
 };
 
 #define each_range(die, start, end)                                                                \
     for (Dwarf_Addr base, start, end, next = 0;                                                    \
-         (ptrdiff_t)(next = (Dwarf_Addr)dwarf_ranges(die, (ptrdiff_t)next, &base, &start, &end)) > 0;)
+         (ptrdiff_t)(next = (Dwarf_Addr)dwarf_ranges(die, (ptrdiff_t)next, &base, &start, &end)) > \
+         0;)
 
 static struct progress *progress_of(const struct search *search, const struct query *query)
 {
@@ -38,9 +43,9 @@ static struct progress *progress_of(const struct search *search, const struct qu
 static bool enter_scope(struct search *search, Dwarf_Die *die, int tag)
 {
     bool holds_any = false;
-    each_range(die, start, end) {
+    each_range (die, start, end) {
         /* The linker leaves a function that it dropped at address 0. */
-        queries_within(query, search->queries, start, start ? end : 0) {
+        queries_within (query, search->queries, start, start ? end : 0) {
             struct progress *progress = progress_of(search, query);
             if (progress->state != IN_UNIT)
                 continue;
@@ -80,7 +85,8 @@ static const char *name_of(Dwarf_Die *die)
     for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
         const char *name = dwarf_formstring(dwarf_attr_integrate(die, names[i], &attribute));
         /* In C, a linkage name is an assembler alias, such as glibc's __GI_memcpy. */
-        if (name && (names[i] == DW_AT_name || (name[0] == '_' && name[1] != '_' && name[1] != 'I')))
+        if (name &&
+            (names[i] == DW_AT_name || (name[0] == '_' && name[1] != '_' && name[1] != 'I')))
             return name;
     }
     return "";
@@ -130,8 +136,8 @@ static void search_unit(struct search *search, Dwarf_CU *handle, Dwarf_Die *unit
 {
     search->in_unit.count = 0;
     search->scopes.count = 1;
-    each_range(unit, start, end) {
-        queries_within(query, search->queries, start, start ? end : 0) {
+    each_range (unit, start, end) {
+        queries_within (query, search->queries, start, start ? end : 0) {
             if (progress_of(search, query)->state == WAITING) {
                 progress_of(search, query)->state = IN_UNIT;
                 vec_push(&search->in_unit, (size_t)(query - search->queries->items));
@@ -139,11 +145,12 @@ static void search_unit(struct search *search, Dwarf_CU *handle, Dwarf_Die *unit
         }
     }
     Dwarf_Die functions;
-    bool has_functions = search->in_unit.count && dwarf_file_unit(search->object, handle, &functions);
+    bool has_functions =
+        search->in_unit.count && dwarf_file_unit(search->object, handle, &functions);
     for (int is_thorough = 0; has_functions && is_thorough <= 1; is_thorough++) {
         walk(search, &functions, is_thorough, 0);
         has_functions = false;
-        vec_foreach(query, &search->in_unit) {
+        vec_foreach (query, &search->in_unit) {
             struct progress *progress = &search->progress[*query];
             if (progress->state == IN_UNIT && (progress->innermost || is_thorough)) {
                 answer(search, *query, unit, output);

@@ -45,7 +45,8 @@ static bool is_named(const struct naming *naming, const struct query *query)
 static void name_plainly(struct naming *naming, const struct query *query, const char *name)
 {
     struct profile *profile = naming->profile;
-    struct line line = {profile_function(profile, (struct function){profile_string(profile, name)})};
+    struct line line = {
+        profile_function(profile, (struct function){profile_string(profile, name)})};
     profile_set_lines(profile, query->location, &line, 1);
 }
 
@@ -103,7 +104,7 @@ static void name_by_address(struct naming *naming, struct object *object, const 
 static void drop_named(const struct naming *naming, query_list *queries)
 {
     size_t kept = 0;
-    vec_foreach(query, queries)
+    vec_foreach (query, queries)
         if (!is_named(naming, query))
             queries->items[kept++] = *query;
     queries->count = kept;
@@ -130,10 +131,12 @@ static void name_from_tables(struct naming *naming, struct object *object, query
     symbols_match_plt(object, queries);
 
     struct image *with_dwarf = has_dwarf(image) ? image : has_dwarf(debug) ? debug : NULL;
-    if (wants_lines && with_dwarf && !source_find(object, with_dwarf, queries, name_from_source, naming))
+    if (wants_lines && with_dwarf &&
+        !source_find(object, with_dwarf, queries, name_from_source, naming))
         log_line("the DWARF of %s is damaged or too large, so it lacks some lines; rebuild it, or "
-                 "pass --symbols names", object->path);
-    vec_foreach(query, queries) {
+                 "pass --symbols names",
+                 object->path);
+    vec_foreach (query, queries) {
         if (query->symbol && !is_named(naming, query)) {
             struct line line = {
                 function_named(naming, query->symbol, query->is_plt ? "@plt" : NULL, NULL, 0)};
@@ -148,13 +151,13 @@ static void name_in_file(struct naming *naming, struct object *object, query_lis
     /* What a file holds after it was written to says nothing about the code that ran. */
     bool is_usable = object_image(object) && !object_has_changed(object);
     if (is_usable && object->is_go) {
-        vec_foreach(query, queries)
+        vec_foreach (query, queries)
             name_from_go_table(naming, &object->go, query);
         drop_named(naming, queries);
     }
     if (is_usable && queries->count)
         name_from_tables(naming, object, queries);
-    vec_foreach(query, queries)
+    vec_foreach (query, queries)
         if (!is_named(naming, query))
             name_by_address(naming, object, query);
 }
@@ -163,7 +166,7 @@ static void name_generated(struct naming *naming, struct jit *jit, const query_l
 {
     while (jit_catch_up(jit))
         ;
-    vec_foreach(query, queries) {
+    vec_foreach (query, queries) {
         const char *name = jit_name(jit, query->address, 0);
         name_plainly(naming, query, name ? name : JIT_NAME);
     }
@@ -173,7 +176,7 @@ static void name_in_kernel(struct naming *naming, const struct recorder *recorde
                            query_list *queries)
 {
     kernel_match(&recorder->capture->program, &recorder->kernel_code, queries);
-    vec_foreach(query, queries) {
+    vec_foreach (query, queries) {
         name_plainly(naming, query, query->symbol ? query->symbol : "[kernel]");
         free((char *)query->symbol);
     }
@@ -184,7 +187,8 @@ static int compare_queries(const void *a, const void *b)
     return COMPARE(((const struct query *)a)->address, ((const struct query *)b)->address);
 }
 
-static void name_mapping(struct naming *naming, struct profile_mapping *mapping, query_list *queries)
+static void name_mapping(struct naming *naming, struct profile_mapping *mapping,
+                         query_list *queries)
 {
     const struct symbolizer *symbolizer = naming->symbolizer;
     bool is_kernel = strcmp(profile_text(naming->profile, mapping->file), KERNEL_FILE) == 0;
@@ -213,7 +217,9 @@ void symbolize(struct profile *profile, const struct symbolizer *symbolizer)
     for (uint32_t id = 1; id < profile->locations.count; id++) {
         const struct location *location = &profile->locations.items[id];
         if (location->mapping && !location->line_count)
-            vec_push(&by_mapping[location->mapping], (struct query){location->address - profile->mappings.items[location->mapping].bias, id});
+            vec_push(&by_mapping[location->mapping],
+                     (struct query){
+                         location->address - profile->mappings.items[location->mapping].bias, id});
     }
     for (size_t id = 1; id < profile->mappings.count; id++) {
         name_mapping(&naming, &profile->mappings.items[id], &by_mapping[id]);
@@ -229,7 +235,8 @@ bool location_is_nameless(const struct profile *profile, const struct location *
     const struct function *function =
         &profile->functions.items[profile->lines.items[location->first_line].function];
     const char *name = profile_text(profile, function->name);
-    const char *file = path_basename(profile_text(profile, profile->mappings.items[location->mapping].file));
+    const char *file =
+        path_basename(profile_text(profile, profile->mappings.items[location->mapping].file));
     return !function->system_name && starts_with(name, file) &&
            (!name[strlen(file)] || starts_with(name + strlen(file), "+0x"));
 }

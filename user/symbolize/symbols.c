@@ -4,7 +4,8 @@
 
 #define TABLE_BYTES_LIMIT GIB
 #define NAME_LIMIT 8192
-#define VISITS_PER_QUERY_LIMIT 4096 /* a real address lies in a few symbols, a crafted one in all */
+#define VISITS_PER_QUERY_LIMIT 4096 /* a real address lies in a few symbols, a crafted one in all  \
+                                     */
 
 struct symbol_table {
     struct bytes entries, names;
@@ -32,7 +33,8 @@ static struct symbol_table open_table(struct image *image, struct section sectio
         .entries = image_section_bytes(image, section, TABLE_BYTES_LIMIT),
         .names = image_section_bytes(image, section_numbered(image, section.header.sh_link),
                                      TABLE_BYTES_LIMIT),
-        .entry_size = gelf_getclass(image->elf) == ELFCLASS64 ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym),
+        .entry_size =
+            gelf_getclass(image->elf) == ELFCLASS64 ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym),
     };
     table.count = table.entries.size / table.entry_size;
     return table;
@@ -103,7 +105,7 @@ static void match_sized(const struct symbol_table *table, query_list *queries)
         struct symbol symbol = symbol_at(table, i);
         if (!symbol.size || !is_code(symbol))
             continue;
-        queries_within(query, queries, symbol.start, symbol.start + symbol.size) {
+        queries_within (query, queries, symbol.start, symbol.start + symbol.size) {
             const char *name = name_at(table, symbol.name);
             if (!visits--)
                 return;
@@ -151,7 +153,7 @@ static void match_labels(struct object *object, const struct image *image,
 
 static bool has_nameless(const query_list *queries)
 {
-    vec_foreach(query, queries)
+    vec_foreach (query, queries)
         if (!query->symbol)
             return true;
     return false;
@@ -195,13 +197,15 @@ void symbols_match_plt(struct object *object, query_list *queries)
         first_slot = slot < first_slot ? slot : first_slot;
         last_slot = slot > last_slot ? slot : last_slot;
     }
-    uint64_t stride = entries.size > size ? (last_slot - first_slot) / (entries.size / size - 1) : word;
-    struct symbol_table table = open_table(image, section_numbered(image, relocations.header.sh_link));
+    uint64_t stride =
+        entries.size > size ? (last_slot - first_slot) / (entries.size / size - 1) : word;
+    struct symbol_table table =
+        open_table(image, section_numbered(image, relocations.header.sh_link));
     for (size_t at = 0; stride && at + size <= entries.size; at += size) {
         uint64_t start =
             first + (bytes_uint(entries, at, word) - first_slot) / stride * arch->plt_entry_size;
         uint64_t symbol = bytes_uint(entries, at + word, word) >> (word == 8 ? 32 : 8);
-        queries_within(query, queries, start, start + arch->plt_entry_size) {
+        queries_within (query, queries, start, start + arch->plt_entry_size) {
             query->symbol = name_at(&table, symbol_at(&table, symbol).name);
             query->is_plt = true;
         }

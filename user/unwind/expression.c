@@ -26,7 +26,8 @@ static void push(struct machine *machine, uint64_t value)
 {
     require(machine, machine->depth < DEPTH_LIMIT);
     if (machine->depth < DEPTH_LIMIT)
-        machine->stack[machine->depth++] = machine->memory->arch->word_size == 4 ? (uint32_t)value : value;
+        machine->stack[machine->depth++] =
+            machine->memory->arch->word_size == 4 ? (uint32_t)value : value;
 }
 
 static uint64_t peek(struct machine *machine, uint64_t below)
@@ -216,7 +217,8 @@ enum fetch expression_evaluate(struct bytes block, const struct registers *regis
     if (!bytes_take_varint(&block, &size) || size > block.size)
         return FETCH_UNKNOWN;
     block.size = size;
-    struct machine machine = {.code = block, .rest = block, .registers = registers, .memory = memory};
+    struct machine machine = {
+        .code = block, .rest = block, .registers = registers, .memory = memory};
     if (cfa)
         push(&machine, *cfa);
     for (unsigned count = 0; machine.rest.size && machine.status == FETCH_OK; count++) {

@@ -1,6 +1,7 @@
 #include "unwind/memory.h"
 
-static bool search_spans(struct stack_memory *memory, uint64_t address, size_t size, uint64_t *value)
+static bool search_spans(struct stack_memory *memory, uint64_t address, size_t size,
+                         uint64_t *value)
 {
     struct stack_span span;
     for (size_t at = 0; memory->span_bytes - at >= sizeof(span); at += span.size) {
@@ -41,7 +42,8 @@ static bool search_links(struct stack_memory *memory, uint64_t address, uint64_t
     return false;
 }
 
-bool stack_memory_search(struct stack_memory *memory, uint64_t address, size_t size, uint64_t *value)
+bool stack_memory_search(struct stack_memory *memory, uint64_t address, size_t size,
+                         uint64_t *value)
 {
     return search_spans(memory, address, size, value) ||
            (size == memory->arch->word_size && search_links(memory, address, value));

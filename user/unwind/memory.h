@@ -21,7 +21,8 @@ struct stack_memory {
     size_t recent_link;
 };
 
-bool stack_memory_search(struct stack_memory *memory, uint64_t address, size_t size, uint64_t *value);
+bool stack_memory_search(struct stack_memory *memory, uint64_t address, size_t size,
+                         uint64_t *value);
 
 /* `size` is 1, 2, 4 or 8. */
 static inline bool stack_memory_read(struct stack_memory *memory, uint64_t address, size_t size,

@@ -31,19 +31,20 @@ static inline enum fetch fetch_word(struct stack_memory *memory, uint64_t addres
                                                                               : FETCH_NOT_COPIED;
 }
 
-static inline enum fetch register_get(const struct registers *registers, struct stack_memory *memory,
-                                      unsigned number, uint64_t *value)
+static inline enum fetch register_get(const struct registers *registers,
+                                      struct stack_memory *memory, unsigned number, uint64_t *value)
 {
     const struct arch *arch = memory->arch;
     if (number >= ARCH_REGISTERS)
         return FETCH_UNKNOWN;
     if (arch->window_registers & REGISTER_BIT(number)) {
         uint64_t slot = number - (unsigned)__builtin_ctzll(arch->window_registers);
-        return fetch_word(memory, registers->values[arch->sp] + (uint64_t)arch->stack_bias + slot * 8,
-                          value);
+        return fetch_word(
+            memory, registers->values[arch->sp] + (uint64_t)arch->stack_bias + slot * 8, value);
     }
     if (!(registers->known & REGISTER_BIT(number)))
         return FETCH_UNKNOWN;
     *value = registers->values[number];
-    return registers->in_memory & REGISTER_BIT(number) ? fetch_word(memory, *value, value) : FETCH_OK;
+    return registers->in_memory & REGISTER_BIT(number) ? fetch_word(memory, *value, value)
+                                                       : FETCH_OK;
 }

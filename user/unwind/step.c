@@ -35,7 +35,8 @@ static inline enum fetch locate(const struct step *step, struct place place, uin
 static inline enum fetch value_of(const struct step *step, struct place place, uint64_t *value)
 {
     enum fetch status = locate(step, place, value);
-    return status == FETCH_OK && is_in_memory(place) ? fetch_word(step->memory, *value, value) : status;
+    return status == FETCH_OK && is_in_memory(place) ? fetch_word(step->memory, *value, value)
+                                                     : status;
 }
 
 /* After a step by an arm64 chain, sp is lost. A frame record's place in its frame gives it back. */
@@ -49,7 +50,8 @@ static enum fetch cfa_from_frame_record(struct step *step)
             (int64_t)rule->return_address.offset - place->offset !=
                 chain->return_address_at - chain->caller_at)
             continue;
-        int64_t above = (place->base == CFA_REGISTER ? 0 : rule->cfa.offset) - (int64_t)place->offset;
+        int64_t above =
+            (place->base == CFA_REGISTER ? 0 : rule->cfa.offset) - (int64_t)place->offset;
         return value_of(step, place_at(PLACE_VALUE, chain->frame_register, above), &step->cfa);
     }
     return FETCH_UNKNOWN;
@@ -115,11 +117,13 @@ enum fetch step_by_rule(const struct rule *rule, struct registers *registers,
         return status;
 
     /* An inferred rule may be that of a stub, which passes on more than the ABI promises. */
-    registers->known &= rule->flags & RULE_INFERRED ? ~REGISTER_BIT(arch->link_register) : arch->preserved;
+    registers->known &=
+        rule->flags & RULE_INFERRED ? ~REGISTER_BIT(arch->link_register) : arch->preserved;
     for (unsigned i = 0; i < rule->count; i++) {
         registers->known &= ~REGISTER_BIT(rule->saved[i].subject);
         if (found & REGISTER_BIT(i))
-            register_set(registers, rule->saved[i].subject, values[i], is_in_memory(rule->saved[i]));
+            register_set(registers, rule->saved[i].subject, values[i],
+                         is_in_memory(rule->saved[i]));
     }
     register_set(registers, arch->sp, sp, false);
     if (!step.has_cfa)

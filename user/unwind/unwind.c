@@ -139,7 +139,8 @@ static enum stop_reason diagnose(const struct walk *walk, const struct site *sit
         return STOP_FILE_UNREADABLE;
     uint64_t frame = sp + (uint64_t)walk->arch->stack_bias;
     if (!has_rule && sp &&
-        (record->stack_top - frame <= START_UP_BYTES || record->start_stack - frame <= START_UP_BYTES))
+        (record->stack_top - frame <= START_UP_BYTES ||
+         record->start_stack - frame <= START_UP_BYTES))
         return STOP_WHOLE;
     if (walk->unwinder->mode == UNWIND_FP && status == FETCH_NOT_COPIED)
         return STOP_NO_CHAIN;
@@ -185,7 +186,8 @@ static enum stop_reason walk_frames(struct walk *walk, struct unwound *result)
 void unwind(const struct unwinder *unwinder, const struct arch *arch,
             const struct sample_record *record, struct unwound *result)
 {
-    const struct chain_link *links = (const void *)((const __u64 *)(record + 1) + record->kernel_frames);
+    const struct chain_link *links =
+        (const void *)((const __u64 *)(record + 1) + record->kernel_frames);
     struct walk walk = {
         .unwinder = unwinder,
         .arch = arch,

@@ -22,7 +22,8 @@ struct unwinder {
     enum unwind_mode mode;
     uint64_t signature_mask;
     /* NULL unless there is code at `pc` that can be of this kind. */
-    struct site *(*find_site)(void *context, const struct arch *arch, uint64_t pc, enum pc_kind kind);
+    struct site *(*find_site)(void *context, const struct arch *arch, uint64_t pc,
+                              enum pc_kind kind);
     void *context;
 };
 
