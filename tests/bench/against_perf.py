@@ -52,12 +52,14 @@ def profile(folder, command, profiler):
     with started("sh", "-c", f"read _; while :; do {command}; done >/dev/null", cwd=folder,
                  start_new_session=True) as shell:
         try:
-            with started(*timed(folder, *profiler(shell.pid)), cwd=folder, stderr=subprocess.DEVNULL) as attached:
+            with started(*timed(folder, *profiler(shell.pid)), cwd=folder, stderr=subprocess.DEVNULL,
+                         start_new_session=True) as attached:
                 time.sleep(ATTACH)
                 tell_to_go_on(shell)
                 time.sleep(SECONDS)
-                os.killpg(shell.pid, signal.SIGKILL)
-                assert attached.wait() == 0
+                os.killpg(shell.pid, signal.SIGSTOP)
+                os.killpg(attached.pid, signal.SIGINT)
+                assert attached.wait(60) in (0, 128 + signal.SIGINT)
         finally:
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(shell.pid, signal.SIGKILL)
@@ -75,12 +77,11 @@ def ours(folder, command, symbols):
 
 def perf(folder, command, mode):
     cpu, memory = profile(folder, command, lambda pid: [
-        "perf", "record", "-N", "-F", 999, "-e", "cpu-clock", "--call-graph", mode, "-p", pid,
-        "--", "sleep", ATTACH + SECONDS])
-    script = run(*timed(folder, "perf", "script", "--no-inline", "--max-stack=8192"), cwd=folder).stdout
+        "perf", "record", "-o", "perf.data", "-N", "-B", "-F", 999, "-e", "cpu-clock", "--call-graph", mode, "-p", pid])
+    script = run(*timed(folder, "perf", "script", "-i", "perf.data", "--no-inline", "--max-stack=8192"), cwd=folder).stdout
     stacks = [block.splitlines()[1:] for block in script.strip().split("\n\n")]
     whole = sum(not frames or "kernel" in frames[-1] or bool(ROOTS.search(" ".join(frames[-3:]))) for frames in stacks)
-    lost = re.findall(r"LOST_SAMPLES events: +(\d+)", run("perf", "report", "--stats", cwd=folder).stdout)[1:]
+    lost = re.findall(r"LOST_SAMPLES events: +(\d+)", run("perf", "report", "-i", "perf.data", "--stats", cwd=folder).stdout)[1:]
     return types.SimpleNamespace(
         samples=len(stacks), whole=whole, lost=sum(map(int, lost)), cpu=cpu + cost(folder)[0],
         memory=max(memory, cost(folder)[1]), size=(folder / "perf.data").stat().st_size)
@@ -121,7 +122,7 @@ def slowdown(folder):
     work = "/usr/bin/python3", "-c", ("import time; start = time.monotonic(); sum(len(str(n)) for n in range(10**7));"
                                       "print(time.monotonic() - start)")
     prefixes = {"none": [], "bpfprof": [BPFPROF, "--symbols=none", "--stats=stats", "--"],
-                "perf record -g": ["perf", "record", "-N", "-F", 999, "-g", "--"]}
+                "perf record -g": ["perf", "record", "-o", "perf.data", "-N", "-B", "-F", 999, "-g", "--"]}
     times = {name: [] for name in prefixes}
     for _ in range(5):
         for name, prefix in prefixes.items():
