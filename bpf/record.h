@@ -29,6 +29,7 @@ enum sample_flag {
     SAMPLE_IN_SYSTEM_CALL = 1 << 5,  /* told only where that can be so */
     SAMPLE_AWAITS_USER_HALF = 1 << 6,
     SAMPLE_RUNNABLE = 1 << 7, /* the wait is for a CPU from its start */
+    SAMPLE_ONLY_SP = 1 << 8,  /* made from /proc, which tells no other register but the pc */
 };
 
 struct record_header {

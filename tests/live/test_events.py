@@ -5,7 +5,7 @@ import re
 import pytest
 
 import pprof
-from harness import BPFPROF, bpfprof, build, run
+from harness import BPFPROF, bpfprof, build, run, started, wait_until
 
 STEPPER = pathlib.Path(BPFPROF).parent / "unit/stepper"
 HAS_PMU = any(pathlib.Path("/sys/bus/event_source/devices").glob("cpu*"))
@@ -27,6 +27,15 @@ def test_mutex_and_read_that_are_still_blocked_at_the_end(recording):
     stacks = recording.run("--off-cpu", "-d", 1, "--", waits(), "stuck", 60).stacks()
     for callers in r";contend;.*mutex_lock.*futex", r";await_byte;read;.*pipe_read":
         assert stacks.having(callers).total == pytest.approx(1e6, rel=0.25)
+
+
+def test_threads_that_were_stuck_before_the_start(recording):
+    with started(waits(), "stuck", 60) as target:
+        states = pathlib.Path(f"/proc/{target.pid}/task")
+        wait_until(lambda: [") S " in p.read_text() for p in states.glob("*/stat")] == [True] * 3, "all to block")
+        stacks = recording.run("--off-cpu", "-d", 0.5, "-p", target.pid).stacks()
+    for callers in r"start_thread;contend;.*mutex_lock", "start_thread;await_byte;read", "^_start;.*;main;sleep":
+        assert stacks.having(callers).total == pytest.approx(5e5, rel=0.25)
 
 
 def test_waiting_for_a_cpu_is_told_from_sleeping(recording):

@@ -180,7 +180,7 @@ void summary_write_findings(const struct view *view, const struct run_stats *sta
                 "%s\n",
                 format_duration(stats->duration).text,
                 follows_waits(&recorder->capture->options)
-                    ? "since only waits that begin meanwhile are seen"
+                    ? "while it runs"
                     : "or see where it waits with --off-cpu");
         write_losses(counters, stream);
         return;

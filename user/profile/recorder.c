@@ -46,6 +46,7 @@ void recorder_destroy(struct recorder *recorder)
     recorder_settle(recorder);
     map_free(&recorder->held.by_thread);
     waits_free(&recorder->waits);
+    vec_free(&recorder->sleepers);
     vec_free(&recorder->recordings);
     capture_destroy(recorder->capture);
     object_release(recorder->main_program);
@@ -58,6 +59,9 @@ void recorder_add_process(struct recorder *recorder, pid_t pid)
 {
     program_add_target(&recorder->capture->program, pid);
     struct process *process = processes_attach(&recorder->processes, pid);
+    if (follows_waits(&recorder->capture->options))
+        sleepers_find(&recorder->sleepers, pid);
+    recorder->sleepers_since = monotonic_ns();
     if (!recorder->main_program)
         recorder->main_program = object_hold(process->program);
 }
@@ -303,18 +307,32 @@ void recorder_drain(struct recorder *recorder)
     processes_sweep(&recorder->processes);
 }
 
+static void count_sleepers(struct recorder *recorder)
+{
+    uint64_t time = monotonic_ns() - recorder->sleepers_since;
+    vec_foreach (sleeper, &recorder->sleepers) {
+        AUTO_FREE struct sample_record *record =
+            sleeper_sample(sleeper, recorder->capture->options.stack_size);
+        if (!record)
+            continue;
+        recorder->counters.taken++;
+        add(recorder, unwind_sample(recorder, record), record, STATE_SLEEPING, 1, time);
+    }
+}
+
 void recorder_stop(struct recorder *recorder)
 {
     capture_set_sampling(recorder->capture, false);
     recorder_drain(recorder);
     recorder_settle(recorder);
+    count_sleepers(recorder);
 }
 
 struct counters recorder_counters(const struct recorder *recorder)
 {
     const struct program *program = &recorder->capture->program;
     struct counters counters = recorder->counters;
-    counters.taken = program_counter(program, COUNTER_TAKEN);
+    counters.taken += program_counter(program, COUNTER_TAKEN);
     counters.lost_ring_full = program_counter(program, COUNTER_RING_FULL);
     counters.lost_too_many_waits = program_counter(program, COUNTER_TOO_MANY_WAITS);
     counters.lost_wait_ends = program_counter(program, COUNTER_WAIT_ENDS_LOST);

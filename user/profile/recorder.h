@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "capture/capture.h"
 #include "process/process.h"
+#include "process/sleepers.h"
 #include "profile/builder.h"
 #include "profile/held.h"
 #include "profile/waits.h"
@@ -44,6 +45,8 @@ struct recorder {
     struct unwound unwound;
     struct held_samples held;
     struct waits waits;
+    sleeper_list sleepers;
+    uint64_t sleepers_since;
     struct jit_table kernel_code; /* BPF programs, which may be gone by the time of naming */
     bool hides_kernel;
     VEC(struct recording *) recordings;

@@ -203,6 +203,8 @@ void unwind(const struct unwinder *unwinder, const struct arch *arch,
         .go = record->go,
     };
     memcpy(walk.registers.values, record->registers, sizeof(walk.registers.values));
+    if (record->flags & SAMPLE_ONLY_SP)
+        walk.registers.known = REGISTER_BIT(arch->sp);
     result->count = 0;
     result->stop = walk_frames(&walk, result);
 }
