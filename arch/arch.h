@@ -132,6 +132,11 @@ extern const struct arch arch_x86_64, arch_i386, arch_arm64, arch_s390x, arch_sp
 const struct arch *arch_host(void);
 const struct arch *arch_for_elf(unsigned machine, unsigned word_size, bool big_endian);
 
+static inline uint64_t arch_signature_mask(void)
+{
+    return arch_host()->signature_mask ? arch_host()->signature_mask() : 0;
+}
+
 /* An address inside the call that a return address belongs to. */
 static inline uint64_t arch_call_address(const struct arch *arch, uint64_t return_address)
 {

@@ -8,6 +8,7 @@
 
 #include "bpf/record.h"
 #include "bpf/settings.h"
+#include "bpf/shortcut.h"
 
 const volatile struct settings settings = {};
 
@@ -46,6 +47,14 @@ struct {
     __type(key, __u32);
     __type(value, __u64);
 } targets SEC(".maps");
+
+struct {
+    __uint(type, BPF_MAP_TYPE_ARRAY);
+    __uint(map_flags, BPF_F_MMAPABLE);
+    __uint(max_entries, SHORTCUT_SETS);
+    __type(key, __u32);
+    __type(value, struct shortcut_set);
+} shortcuts SEC(".maps");
 
 /* The threads whose samples await a user half. One that exits in its call leaves its entry. */
 struct {

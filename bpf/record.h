@@ -70,7 +70,8 @@ struct sample_record {
     __u32 kernel_frames;
     __u32 chain_links;
     __u32 span_bytes;
-    __u32 code_bytes;
+    __u16 code_bytes;
+    __u16 frames_stepped; /* from the leaf, by shortcuts */
     char process_name[RECORD_NAME_BYTES];
     char thread_name[RECORD_NAME_BYTES];
     __u64 pc;
@@ -89,8 +90,10 @@ struct wait_end_record {
 /* Copies besides the main one: a second stack, and the frames at the end of the chain. */
 #define SECOND_STACK_BYTES (64 << 10)
 #define ROOT_FRAMES_BYTES 1024
+#define STEP_HEADER_BYTES (64 << 10) /* each frame that is stepped over has a span of its own */
 
 /* The most that follows a sample_record when the copy is bounded by `stack_size`. */
 #define RECORD_DATA_LIMIT(stack_size)                                                              \
     (RECORD_KERNEL_FRAMES * 8 + RECORD_CHAIN_LINKS * 16 + (stack_size) + (stack_size) / 128 +      \
-     SECOND_STACK_BYTES + ROOT_FRAMES_BYTES + RECORD_BRANCH_BYTES + 2 * COPY_UNIT)
+     SECOND_STACK_BYTES + ROOT_FRAMES_BYTES + STEP_HEADER_BYTES + RECORD_BRANCH_BYTES +            \
+     2 * COPY_UNIT)

@@ -19,6 +19,7 @@ struct settings {
     __u64 weight;
     __u64 cgroup_id;
     __u64 wakeup_bytes;
+    __u64 signature_mask;
     __u64 wait_budget;  /* waits to follow in one window, for each thread */
     __u32 window_shift; /* a window is 2 to this power of jiffies */
     __u32 reads_branches;
@@ -29,6 +30,7 @@ struct settings {
     __u32 stack_size;
     __u32 data_limit;
     __u32 walk_chain;
+    __u32 shortcut_steps; /* for each sample; 0 turns them off */
     __u32 has_task_pt_regs;
     __u32 defers_user_half;
     __u32 first_slot[SLOT_USES]; /* in the map of scratch buffers */
@@ -44,6 +46,15 @@ enum counter {
     COUNTER_COUNT,
 };
 
+/* A walk by shortcuts. While `sp` is 0, it searches for a frame to start from. */
+struct stride {
+    __u64 address, sp, frame;
+    __u64 witness_address, witness; /* as last read */
+    __u64 search_at, search_end;
+    __u32 used_before_search;
+    __u16 steps_left, is_at_root;
+};
+
 /* The part of the scratch buffer that is not sent: the state of the loops that fill a record. */
 struct scratch_state {
     __u64 next;      /* the address to read next */
@@ -51,6 +62,7 @@ struct scratch_state {
     __u64 span_end;  /* the address after the open span's last byte */
     __u32 used;      /* bytes after the sample_record */
     __u32 open_span; /* the offset of the open span's header */
+    struct stride stride;
     __u64 raw_registers[48];
 };
 

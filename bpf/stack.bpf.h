@@ -3,6 +3,7 @@
 
 #include "bpf/copy.bpf.h"
 #include "bpf/goroutine.bpf.h"
+#include "bpf/shortcut.bpf.h"
 
 #define UNKNOWN_STACK_BYTES (32 << 10)
 #define THREAD_STACK_REACH (64 << 20)
@@ -62,6 +63,40 @@ static __always_inline void copy_other_go_stack(__u32 slot, struct go_state *go,
         copy_range(slot, start, smaller(end, start + SECOND_STACK_BYTES), true);
 }
 
+__noinline int copy_running_stack(__u32 slot, __u64 sp, __u64 top)
+{
+    struct scratch *scratch = scratch_at(slot);
+    if (!scratch)
+        return 0;
+    struct sample_record *record = &scratch->record;
+    bool takes_shortcuts = settings.shortcut_steps && top && top - sp > SHORTCUT_STACK_BYTES &&
+                           !(record->flags & SAMPLE_COMPAT);
+    if (takes_shortcuts && !(sp = step_from_leaf(slot, scratch, sp)))
+        return 0;
+
+    __u64 end = top ? top : sp + UNKNOWN_STACK_BYTES;
+    if (!top)
+        record->flags |= SAMPLE_TOP_UNKNOWN;
+    if (end - sp > settings.stack_size) {
+        end = sp + settings.stack_size;
+        record->flags |= SAMPLE_STACK_CUT;
+    }
+    /* A thread that fills its stack has nothing mapped below: a hole there is no end. */
+    __u64 start = sp - ARCH_RED_ZONE;
+    if (!top && start / COPY_UNIT != sp / COPY_UNIT) {
+        copy_range(slot, start, sp & ~(COPY_UNIT - 1ULL), false);
+        start = sp & ~(COPY_UNIT - 1ULL);
+    }
+    copy_range(slot, start, end, top != 0);
+    if (!(record->flags & SAMPLE_STACK_CUT))
+        return 0;
+    copy_root_frames(slot, scratch, end);
+    /* From these bytes user space learns the next frames. */
+    if (takes_shortcuts && (sp = step_past_copy(slot, scratch, end)))
+        copy_range(slot, sp, smaller(top, sp + UNKNOWN_STACK_BYTES), true);
+    return 0;
+}
+
 __noinline int copy_stacks(__u32 slot)
 {
     struct scratch *scratch = scratch_at(slot);
@@ -90,23 +125,7 @@ __noinline int copy_stacks(__u32 slot)
     }
     record->stack_top = top;
 
-    __u64 end = top ? top : sp + UNKNOWN_STACK_BYTES;
-    if (!top)
-        record->flags |= SAMPLE_TOP_UNKNOWN;
-    if (end - sp > settings.stack_size) {
-        end = sp + settings.stack_size;
-        record->flags |= SAMPLE_STACK_CUT;
-    }
-    /* A thread that fills its stack has nothing mapped below: a hole there is no end. */
-    __u64 start = sp - ARCH_RED_ZONE;
-    if (!top && start / COPY_UNIT != sp / COPY_UNIT) {
-        copy_range(slot, start, sp & ~(COPY_UNIT - 1ULL), false);
-        start = sp & ~(COPY_UNIT - 1ULL);
-    }
-    copy_range(slot, start, end, top != 0);
-
-    if (record->flags & SAMPLE_STACK_CUT)
-        copy_root_frames(slot, scratch, end);
+    copy_running_stack(slot, sp, top);
     if (is_go)
         copy_other_go_stack(slot, &record->go, sp, go.system_top);
     else if (on_signal_stack)

@@ -27,7 +27,7 @@ def run(*command, check=True, **options):
     options = {"text": True, "errors": "replace", "timeout": 300, **options}
     if not options["text"]:
         del options["errors"]
-    done = subprocess.run([str(word) if isinstance(word, (int, pathlib.Path)) else word
+    done = subprocess.run([str(word) if isinstance(word, (int, float, pathlib.Path)) else word
                            for word in command], capture_output=True, **options)
     assert not check or done.returncode == 0, f"{command}: {done.returncode}\n{done.stderr}"
     return done

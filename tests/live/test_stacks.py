@@ -59,7 +59,7 @@ def test_stack_beyond_the_bound_goes_on_by_the_chain(recording):
 
 
 def test_stack_beyond_the_bound_is_marked_without_a_chain(recording):
-    stacks = profile_shapes(recording, build("shapes.c"), ["beyond"])
+    stacks = profile_shapes(recording, build("shapes.c"), ["beyond"], "--plain-copy")
     stacks.having("burn$").expect(r"\[incomplete: deeper than the copy\](;heavy)+;burn", share=1)
     assert "raise --stack-size" in recording.summary
     stacks = profile_shapes(recording, build("shapes.c"), ["beyond"], "--stack-size", "1M")

@@ -27,6 +27,7 @@ def plan_shapes(guest):
         guest.record(name, *RATE, "--", "/" + name, 150, *SHAPES)
     guest.record("fp", *RATE, "--unwind", "fp", "--", "/pie-chain", 400, *CHAIN_SHAPES)
     guest.record("short", *RATE, "--unwind", "fp", "--", "/pie-bare", 200, "beyond")
+    guest.record("beyond", "-F", 99, "--", "/pie-bare", 2000, "beyond")
     guest.record("calls", *RATE, "--", "/static-bare", 600, "syscalls")
     guest.record("waits", "--off-cpu", "--", "/waits", "sleeps", 3)
     guest.add_workload("waits.c", "-static", "/waits")
@@ -123,6 +124,12 @@ def test_frame_chain_mode(boot, kernel):
     stacks = stacks_of(boot(kernel), "fp").having("shape_|middle|_leaf|recurse|burn")
     note_share(kernel, "fp", stacks, CHAIN_SHAPES)
     shapes.expect_exact(stacks, CHAIN_SHAPES)
+
+
+@pytest.mark.parametrize("kernel", KERNELS)
+def test_stack_beyond_the_copy(boot, kernel):
+    stacks = stacks_of(boot(kernel), "beyond").having("burn$")
+    stacks.expect(shapes.START + "main;shape_beyond(;heavy){100};burn", 0.6)
 
 
 @pytest.mark.parametrize("kernel", KERNELS)

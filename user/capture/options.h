@@ -8,6 +8,7 @@
 
 #include "bpf/record.h"
 #include "bpf/settings.h"
+#include "bpf/shortcut.h"
 
 struct capture_options {
     struct host_options host;
@@ -19,6 +20,7 @@ struct capture_options {
     uint64_t stack_size;
     uint64_t ring_size; /* 0 leaves it to the rate and the stack size */
     bool walk_chain;
+    bool copies_plainly;      /* takes no shortcuts */
     bool is_off_cpu, is_wall; /* both follow waits; the first has no event beside that */
     uint64_t branch_filter;   /* PERF_SAMPLE_BRANCH_ bits, or 0 for no branch records */
     bool notice_execs; /* wake at each exec, to open the files of even the shortest process */

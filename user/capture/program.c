@@ -17,6 +17,7 @@
 #include <sys/stat.h>
 
 #define TARGETS_BYTES (PID_LIMIT / 8)
+#define SHORTCUTS_BYTES (SHORTCUT_SETS * sizeof(struct shortcut_set))
 #define THREADS_FOLLOWED 32768
 #define SHORTEST_WINDOW (100 * NS_PER_MS)
 #define RING_BYTES_LIMIT (256 * MIB)
@@ -47,6 +48,13 @@ static size_t ring_size(const struct capture_options *options, int cpu_count)
     while (size < wanted || size < 2 * largest_record(options))
         size *= 2;
     return size;
+}
+
+/* Fewer at high rates, so that BPF cannot take most of a CPU. */
+static uint32_t shortcut_steps(const struct capture_options *options)
+{
+    uint64_t rate = options->frequency > 1000 ? options->frequency : 1000;
+    return options->copies_plainly ? 0 : (uint32_t)(SHORTCUT_STEPS * UINT64_C(1000) / rate);
 }
 
 static bool has_helper(enum bpf_func_id helper)
@@ -95,6 +103,8 @@ static bool apply_settings(struct program *program, const struct capture_options
         .stack_size = (uint32_t)options->stack_size,
         .data_limit = (uint32_t)RECORD_DATA_LIMIT(options->stack_size),
         .walk_chain = options->walk_chain,
+        .shortcut_steps = shortcut_steps(options),
+        .signature_mask = arch_signature_mask(),
         /* That helper takes a typed pointer, for which the kernel needs BTF of its own. */
         .has_task_pt_regs = !access(KERNEL_BTF_PATH, R_OK) && has_helper(BPF_FUNC_task_pt_regs),
         .defers_user_half = arch_host()->defers_user_half,
@@ -145,6 +155,13 @@ static bool number_cpus(const struct program *program)
         numbers[cpu] = (uint64_t)cpu;
     return bpf_map_update_elem(bpf_map__fd(map_named(program, "cpu_numbers")), &(uint32_t){0},
                                numbers, 0) == 0;
+}
+
+static void *share_map(const struct program *program, const char *name, size_t size)
+{
+    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED,
+                        bpf_map__fd(map_named(program, name)), 0);
+    return memory == MAP_FAILED ? NULL : memory;
 }
 
 static bool attach_tracepoints(struct program *program, struct error *error)
@@ -210,10 +227,9 @@ bool program_load(struct program *program, const struct capture_options *options
     program->ring_fd = bpf_map__fd(map_named(program, "ring"));
     program->counters_fd = bpf_map__fd(map_named(program, "counters"));
     program->name_fd = bpf_map__fd(map_named(program, "kernel_name"));
-    void *targets = mmap(NULL, TARGETS_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED,
-                         bpf_map__fd(map_named(program, "targets")), 0);
-    program->targets = targets == MAP_FAILED ? NULL : targets;
-    if (!program->targets ||
+    program->targets = share_map(program, "targets", TARGETS_BYTES);
+    program->shortcuts = share_map(program, "shortcuts", SHORTCUTS_BYTES);
+    if (!program->targets || !program->shortcuts ||
         !ring_open(&program->ring, program->ring_fd, ring_size(options, program->cpu_count),
                    largest_record(options)))
         return explain_refusal(options, errno, error);
@@ -241,6 +257,8 @@ void program_unload(struct program *program)
     ring_close(&program->ring);
     if (program->targets)
         munmap(program->targets, TARGETS_BYTES);
+    if (program->shortcuts)
+        munmap(program->shortcuts, SHORTCUTS_BYTES);
     bpf_object__close(program->object);
 }
 

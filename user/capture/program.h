@@ -16,6 +16,7 @@ struct program {
     int namer_fd; /* negative where the kernel lacks bpf_snprintf() */
     int cpu_count;
     uint64_t *targets;
+    struct shortcut_set *shortcuts;
     struct ring ring;
 };
 

@@ -159,6 +159,8 @@ static bool settle_sampling(struct options *options, struct error *error)
                                                                         : 99;
     if (!capture->stack_size)
         capture->stack_size = options->unwind == UNWIND_FP ? CHAIN_STACK_SIZE : DEFAULT_STACK_SIZE;
+    /* Where the ABI promises a chain, that leads past the copy. */
+    capture->copies_plainly |= options->unwind == UNWIND_FP || arch_host()->chain.is_mandatory;
     capture->walk_chain = options->unwind != UNWIND_DWARF || arch_host()->chain.is_mandatory;
     return true;
 }

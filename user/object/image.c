@@ -55,17 +55,21 @@ static struct bytes file_part(const struct image *image, uint64_t offset, uint64
     return part;
 }
 
-static void find_build_id(struct image *image, struct bytes notes, uint64_t alignment)
+static void find_build_id(struct image *image, struct bytes notes, uint64_t address,
+                          uint64_t alignment)
 {
     uint64_t round = alignment == 8 ? 7 : 3;
     for (uint64_t at = 0; at + 16 <= notes.size && at < NOTE_BYTES_LIMIT;) {
         uint64_t name_size = bytes_uint(notes, at, 4), size = bytes_uint(notes, at + 4, 4);
         uint64_t contents = (at + 12 + name_size + round) & ~round;
         if (bytes_uint(notes, at + 8, 4) == NT_GNU_BUILD_ID && name_size == 4 &&
-            memcmp(notes.data + at + 12, "GNU", 4) == 0 && size <= BUILD_ID_BYTES)
+            memcmp(notes.data + at + 12, "GNU", 4) == 0 && size <= BUILD_ID_BYTES) {
             for (size_t i = 0; i < size; i++)
                 snprintf(image->build_id + 2 * i, 3, "%02x",
                          (uint8_t)bytes_uint(notes, contents + i, 1));
+            image->witness = size >= 8 ? bytes_uint(notes, contents, 8) : 0;
+            image->witness_address = image->witness && address ? address + contents : 0;
+        }
         at = (contents + size + round) & ~round;
     }
 }
@@ -86,12 +90,13 @@ static bool read_headers(struct image *image)
         vec_push(&image->segments, segment);
         if (segment.p_type == PT_NOTE)
             find_build_id(image, file_part(image, segment.p_offset, segment.p_filesz),
-                          segment.p_align);
+                          segment.p_vaddr, segment.p_align);
     }
     /* In a separate debug file, the program headers may point at nothing. */
     struct section note = image_section(image, ".note.gnu.build-id");
     if (note.handle)
-        find_build_id(image, file_part(image, note.header.sh_offset, note.header.sh_size), 4);
+        find_build_id(image, file_part(image, note.header.sh_offset, note.header.sh_size),
+                      note.header.sh_addr, 4);
     return true;
 }
 

@@ -18,6 +18,7 @@ struct image {
     GElf_Ehdr header;
     VEC(GElf_Phdr) segments;
     char build_id[BUILD_ID_BYTES * 2 + 1]; /* in hexadecimal; may be empty */
+    uint64_t witness_address, witness;     /* the build id's first word, if it is loaded */
     VEC(void *) buffers;                   /* that sections were unpacked into */
 };
 

@@ -2,6 +2,7 @@
 
 #include "capture/trigger.h"
 #include "profile/branches.h"
+#include "unwind/shortcuts.h"
 
 #include <sys/resource.h>
 
@@ -24,14 +25,13 @@ struct recorder *recorder_create(const struct capture_options *options, enum unw
     struct capture *capture = capture_create(options, error);
     if (!capture)
         return NULL;
-    const struct arch *arch = arch_host();
     struct recorder *recorder = xcalloc(1, sizeof(*recorder));
     recorder->capture = capture;
     recorder->waits = (struct waits){&capture->program, count_wait, recorder};
     recorder->hides_kernel = host_hides_kernel_names();
     recorder->unwinder = (struct unwinder){
         .mode = mode,
-        .signature_mask = arch->signature_mask ? arch->signature_mask() : 0,
+        .signature_mask = arch_signature_mask(),
         .find_site = process_find_site,
     };
     return recorder;
@@ -163,6 +163,8 @@ static struct process *unwind_sample(struct recorder *recorder, const struct sam
         processes_view(&recorder->processes, pid, (pid_t)record->tid, record->start_stack);
     recorder->unwinder.context = &view;
     unwind(&recorder->unwinder, arch, record, &recorder->unwound);
+    if (!recorder->capture->options.copies_plainly && arch == arch_host())
+        shortcuts_teach(recorder->capture->program.shortcuts, arch, record, &recorder->unwound);
     return view.process;
 }
 

@@ -1,16 +1,18 @@
 #include "unwind/memory.h"
 
-static bool search_spans(struct stack_memory *memory, uint64_t address, size_t size,
-                         uint64_t *value)
+/* Looks in the spans that start from `at` up to `end`. */
+static bool search_spans(struct stack_memory *memory, size_t at, size_t end, uint64_t address,
+                         size_t size, uint64_t *value)
 {
     struct stack_span span;
-    for (size_t at = 0; memory->span_bytes - at >= sizeof(span); at += span.size) {
+    for (; at < end && memory->span_bytes - at >= sizeof(span); at += span.size) {
         memcpy(&span, memory->spans + at, sizeof(span));
         at += sizeof(span);
         if (span.size > memory->span_bytes - at)
             return false;
         uint64_t offset = address - span.address;
         if (offset < span.size && size <= span.size - offset) {
+            memory->recent_span = at - sizeof(span);
             memory->recent_bytes = memory->spans + at;
             memory->recent_address = span.address;
             memory->recent_size = span.size;
@@ -45,6 +47,7 @@ static bool search_links(struct stack_memory *memory, uint64_t address, uint64_t
 bool stack_memory_search(struct stack_memory *memory, uint64_t address, size_t size,
                          uint64_t *value)
 {
-    return search_spans(memory, address, size, value) ||
+    return search_spans(memory, memory->recent_span, memory->span_bytes, address, size, value) ||
+           search_spans(memory, 0, memory->recent_span, address, size, value) ||
            (size == memory->arch->word_size && search_links(memory, address, value));
 }

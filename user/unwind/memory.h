@@ -18,7 +18,7 @@ struct stack_memory {
     /* Where the last read was found: the next is usually close by. */
     const uint8_t *recent_bytes;
     uint64_t recent_address, recent_size;
-    size_t recent_link;
+    size_t recent_span, recent_link;
 };
 
 bool stack_memory_search(struct stack_memory *memory, uint64_t address, size_t size,
