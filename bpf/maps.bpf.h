@@ -10,7 +10,8 @@
 #include "bpf/settings.h"
 #include "bpf/shortcut.h"
 
-const volatile struct settings settings = {};
+/* User space fills it in. Without `weak`, the analyzer takes every setting for 0. */
+__weak const volatile struct settings settings;
 
 struct {
     __uint(type, BPF_MAP_TYPE_RINGBUF);

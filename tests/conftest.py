@@ -6,6 +6,7 @@ pytest.register_assert_rewrite("harness", "stacks", "shapes")
 @pytest.fixture
 def recording(tmp_path):
     from harness import Recording
+
     return Recording(tmp_path)
 
 

@@ -1,4 +1,5 @@
 """Builds workloads, and runs bpfprof on them."""
+
 import contextlib
 import functools
 import hashlib
@@ -27,8 +28,11 @@ def run(*command, check=True, **options):
     options = {"text": True, "errors": "replace", "timeout": 300, **options}
     if not options["text"]:
         del options["errors"]
-    done = subprocess.run([str(word) if isinstance(word, (int, float, pathlib.Path)) else word
-                           for word in command], capture_output=True, **options)
+    done = subprocess.run(
+        [str(word) if isinstance(word, (int, float, pathlib.Path)) else word for word in command],
+        capture_output=True,
+        **options,
+    )
     assert not check or done.returncode == 0, f"{command}: {done.returncode}\n{done.stderr}"
     return done
 
@@ -96,8 +100,14 @@ class Recording:
     def __init__(self, folder):
         self.folder = folder
         self.pprof_path = folder / "out.pb.gz"
-        self.flags = ["-o", self.pprof_path, "-o", folder / "out.folded",
-                      "--stats", folder / "stats.json"]
+        self.flags = [
+            "-o",
+            self.pprof_path,
+            "-o",
+            folder / "out.folded",
+            "--stats",
+            folder / "stats.json",
+        ]
         self.summary = self.output = ""
 
     def run(self, *arguments, prefix=(), **options):
@@ -109,8 +119,10 @@ class Recording:
     def running(self, *arguments):
         """Sampling is on inside the block. Its end waits for that of bpfprof."""
         with started(BPFPROF, *self.flags, *arguments, stderr=subprocess.PIPE) as process:
-            wait_until(lambda: process.poll() is not None or is_waiting_for_samples(process.pid),
-                       "bpfprof to attach")
+            wait_until(
+                lambda: process.poll() is not None or is_waiting_for_samples(process.pid),
+                "bpfprof to attach",
+            )
             yield process
             self.output, self.summary = process.communicate(timeout=60)
             self.status = process.returncode

@@ -1,4 +1,5 @@
 """Local stand-ins for Pyroscope and the Kubernetes API."""
+
 import contextlib
 import gzip
 import http.server
@@ -43,7 +44,9 @@ class Quiet(http.server.BaseHTTPRequestHandler):
 def within_pyroscope_s_limits(series):
     labels = {pair[1][0].decode(): pair[2][0].decode() for pair in map(pprof.fields, series[1])}
     assert len(labels) == len(series[1]) <= 30 and {"__name__", "service_name"} <= labels.keys()
-    assert all(re.fullmatch(r"[a-zA-Z_]\w*", key) and len(value) <= 2048 for key, value in labels.items())
+    assert all(
+        re.fullmatch(r"[a-zA-Z_]\w*", key) and len(value) <= 2048 for key, value in labels.items()
+    )
     for raw in (pprof.fields(entry)[1][0] for entry in series[2]):
         profile = pprof.read(raw)
         assert len(gzip.decompress(raw)) <= 4 << 20 and len(profile.samples) <= 16000
@@ -67,9 +70,15 @@ class Pyroscope(Quiet):
         if fault:
             return self.answer(503 if fault == "stall" else fault, str(self.headers).encode())
         try:
-            assert self.path == "/push.v1.PusherService/Push" and self.headers["Content-Type"] == "application/proto"
-            self.server.received += [each for series in pprof.fields(body)[1]
-                                     for each in within_pyroscope_s_limits(pprof.fields(series))]
+            assert (
+                self.path == "/push.v1.PusherService/Push"
+                and self.headers["Content-Type"] == "application/proto"
+            )
+            self.server.received += [
+                each
+                for series in pprof.fields(body)[1]
+                for each in within_pyroscope_s_limits(pprof.fields(series))
+            ]
             self.answer(200)
         except AssertionError:
             self.answer(400)
@@ -84,7 +93,12 @@ class Kubernetes(Quiet):
         assert "fieldSelector=spec.nodeName%3Dnode-7" in self.path
         if "watch=1" not in self.path:
             self.server.lists += 1
-            return self.answer(200, json.dumps({"metadata": {"resourceVersion": "5"}, "items": self.server.pods}).encode())
+            return self.answer(
+                200,
+                json.dumps(
+                    {"metadata": {"resourceVersion": "5"}, "items": self.server.pods}
+                ).encode(),
+            )
         self.send_response(200)
         self.send_header("Transfer-Encoding", "chunked")
         self.end_headers()

@@ -1,7 +1,9 @@
 """The true callers of each shape in workloads/shapes.c, as patterns."""
 
-OWN = (r"(?:main|shape_\w+|burn|\w+_leaf|middle|\w+_parts?|recurse|compare|worker|handler|"
-       r"interrupted|never_returns|ends_in_call|wide_frame|heavy|coroutine|cpu_ms)(?:;|$)")
+OWN = (
+    r"(?:main|shape_\w+|burn|\w+_leaf|middle|\w+_parts?|recurse|compare|worker|handler|"
+    r"interrupted|never_returns|ends_in_call|wide_frame|heavy|coroutine|cpu_ms)(?:;|$)"
+)
 # A frame of the C library, the loader or the vDSO. Their names differ between systems.
 FOREIGN = rf"(?!{OWN}|\[incomplete)[^;]+"
 START = rf"(?:{FOREIGN};){{1,4}}"
@@ -39,13 +41,21 @@ BELOW_SHAPE = {
 }
 # What must be seen for a shape to count as tested.
 EVIDENCE = {
-    "leaves": "middle;(tiny|framed)_leaf$", "split": "one_part;burn$", "recursion": "recurse;burn$",
-    "deep": "recurse;burn$", "callback": "shape_callback;.*;compare$", "threads": "worker;burn$",
+    "leaves": "middle;(tiny|framed)_leaf$",
+    "split": "one_part;burn$",
+    "recursion": "recurse;burn$",
+    "deep": "recurse;burn$",
+    "callback": "shape_callback;.*;compare$",
+    "threads": "worker;burn$",
     "signal": "shape_signal;interrupted;[^;]+;handler;burn$",
     "altstack": "shape_altstack;interrupted;[^;]+;handler;burn$",
-    "syscalls": "shape_syscalls;syscall", "vdso": "shape_vdso;[^;]*clock_gettime",
-    "vfork": "shape_vfork;burn$", "lastcall": "ends_in_call;never_returns;burn$",
-    "wide": "wide_frame;burn$", "beyond": "heavy;burn$", "abyss": "heavy;burn$",
+    "syscalls": "shape_syscalls;syscall",
+    "vdso": "shape_vdso;[^;]*clock_gettime",
+    "vfork": "shape_vfork;burn$",
+    "lastcall": "ends_in_call;never_returns;burn$",
+    "wide": "wide_frame;burn$",
+    "beyond": "heavy;burn$",
+    "abyss": "heavy;burn$",
     "coroutine": "coroutine;burn$",
 }
 
@@ -53,8 +63,10 @@ EVIDENCE = {
 def pattern(shapes):
     """Every stack that a run of these shapes can have, start-up and exit included."""
     under_main = "|".join(f";shape_{shape}{BELOW_SHAPE[shape]}" for shape in shapes)
-    return (rf"{START}main(?:{under_main}|(?:;cpu_ms)?{INTO_LIBRARY})"
-            rf"|{START}{calls('(?:worker|coroutine)', 'burn')}|{FOREIGN}{INTO_LIBRARY}")
+    return (
+        rf"{START}main(?:{under_main}|(?:;cpu_ms)?{INTO_LIBRARY})"
+        rf"|{START}{calls('(?:worker|coroutine)', 'burn')}|{FOREIGN}{INTO_LIBRARY}"
+    )
 
 
 def expect_exact(stacks, shapes, least=5):

@@ -1,4 +1,5 @@
 """Folded stacks, and questions about them."""
+
 import collections
 import re
 
@@ -44,7 +45,8 @@ class Stacks:
         shorten = re.compile(r"(;[^;]+)\1{5,}")
         return "".join(
             "\n%6d %s" % (count, shorten.sub(r"\1...", stack)[-700:])
-            for stack, count in self.counts.most_common(12))
+            for stack, count in self.counts.most_common(12)
+        )
 
     def expect(self, pattern, share=0.99, least=20):
         """Asserts that `share` of the samples, and `least` of them, match `pattern` whole."""

@@ -50,7 +50,7 @@ lint: $(PROTOS)
 	clang-format --dry-run --Werror $(C_FILES)
 	shellcheck -x .ci/run tools/*.sh tests/*/*.sh deploy/completion.bash
 	$(PYTHON) -m flake8 tests
-	tsc --allowJs --checkJs --noEmit --strict --target es2021 --lib es2021,dom,dom.iterable --types "" \
+	tsc --allowJs --checkJs --noEmit --strict --target es2021 --lib es2021,dom,dom.iterable \
 		$(PAGE_SCRIPTS) user/output/page/types.d.ts
 	clang-tidy --quiet bpf/profiler.bpf.c -- $(BPF_FLAGS)
 	printf '%s\n' $(filter-out bpf/%,$(filter %.c,$(C_FILES))) | \

@@ -52,7 +52,7 @@ build_libiberty() {
 }
 
 build_protobuf-c() {
-    # shellcheck disable=SC2086
+    # shellcheck disable=SC2086,SC2046
     "$triple-gcc" $flags -c protobuf-c/protobuf-c.c \
         $("$triple-gcc" -dM -E - </dev/null | sed -n 's/.* __BYTE_ORDER__ __ORDER_BIG.*/-DWORDS_BIGENDIAN/p')
     "$triple-ar" rcs "$prefix/lib/libprotobuf-c.a" protobuf-c.o

@@ -74,7 +74,7 @@ bool decode_s390x(struct bytes code, size_t offset, struct instruction *instruct
     if (offset % 2 || bytes_from(code, offset).size < size)
         return false;
     uint64_t word = 0;
-    for (unsigned at = 0; at < size; at += 2)
+    for (unsigned at = 0; at < size && at < 6; at += 2)
         word |= bytes_uint(code, offset + at, 2) << (32 - at * 8);
     *instruction = (struct instruction){.size = size};
     describe(word, instruction);

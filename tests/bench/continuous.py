@@ -1,4 +1,5 @@
 """The cost of following context switches, and of the agent."""
+
 import shutil
 import statistics
 
@@ -13,8 +14,13 @@ def storm(folder):
     for name, pinning in ("on one CPU", [build("pinned.c"), 0]), ("on any CPU", []):
         rounds = 100000 if pinning else 20000
         work = *pinning, build("waits.c"), "storm", rounds
-        pairs = [[float(run(*prefix, *work, cwd=folder).stdout)
-                  for prefix in ([], [BPFPROF, "--off-cpu", "--symbols=none", "--"])] for _ in range(7)]
+        pairs = [
+            [
+                float(run(*prefix, *work, cwd=folder).stdout)
+                for prefix in ([], [BPFPROF, "--off-cpu", "--symbols=none", "--"])
+            ]
+            for _ in range(7)
+        ]
         plain, followed = map(statistics.median, zip(*pairs))
         yield name, f"{plain / rounds * 1e6:.1f}", f"{followed / plain:.2f}"
 
@@ -26,17 +32,26 @@ def agent(folder):
     churn = f"for i in $(seq {ROUNDS // 5}); do for program in {folder}/program*; do $program; done; done"
     yield "Load", "CPU with BPF, of the CPU profiled", "Resident MiB", "Processes and files followed"
     with running_agent(folder, "--dir=store") as running:
+
         def counters():
             stops = running.get("/metrics")[1].decode().split("\nbpfprof_samples_total{")[1:]
-            return (running.metric("cpu_seconds_total") + running.metric("bpf_seconds_total"),
-                    sum(float(line.split()[1]) for line in stops) / 19)
+            return (
+                running.metric("cpu_seconds_total") + running.metric("bpf_seconds_total"),
+                sum(float(line.split()[1]) for line in stops) / 19,
+            )
 
         def row(name, before):
             own, profiled = (now - then for now, then in zip(counters(), before))
-            return (name, f"{100 * own / profiled:.2f}%", f"{running.metric('resident_memory_bytes') / 2**20:.1f}",
-                    f"{running.metric('processes'):.0f}, {running.metric('objects'):.0f}")
+            return (
+                name,
+                f"{100 * own / profiled:.2f}%",
+                f"{running.metric('resident_memory_bytes') / 2**20:.1f}",
+                f"{running.metric('processes'):.0f}, {running.metric('objects'):.0f}",
+            )
 
-        with started(*running.beside("timeout", "33", "sh", "-c", f"{busy} & xz -3 </dev/urandom >/dev/null")) as load:
+        with started(
+            *running.beside("timeout", "33", "sh", "-c", f"{busy} & xz -3 </dev/urandom >/dev/null")
+        ) as load:
             run("sleep", "11")
             before = counters()
             run("sleep", "20")

@@ -1,4 +1,5 @@
 """Damaged and hostile targets cost their own names, and nothing else."""
+
 import gzip
 import os
 import random
@@ -26,8 +27,19 @@ def sections(program):
     return {name: (int(offset, 16), int(size, 16)) for name, offset, size in rows}
 
 
-@pytest.mark.parametrize("part", [".eh_frame", ".eh_frame_hdr", ".symtab", ".strtab", ".debug_info",
-                                  ".debug_abbrev", ".debug_line", "section headers"])
+@pytest.mark.parametrize(
+    "part",
+    [
+        ".eh_frame",
+        ".eh_frame_hdr",
+        ".symtab",
+        ".strtab",
+        ".debug_info",
+        ".debug_abbrev",
+        ".debug_line",
+        "section headers",
+    ],
+)
 def test_corrupt_elf(recording, tmp_path, part):
     original = build("shapes.c", "-g")
     randomness = random.Random(part)
@@ -57,31 +69,50 @@ def test_huge_elf(recording, tmp_path):
 def test_library_that_shrinks(recording, tmp_path):
     plugin = copy(build("plugin.c", "-g", "-shared", "-fPIC"), tmp_path)
     run_beside_a_sound_program(
-        recording, f"{build('lives.c')} plugins {plugin}; sleep 0.3; truncate -s 100 {plugin}")
+        recording, f"{build('lives.c')} plugins {plugin}; sleep 0.3; truncate -s 100 {plugin}"
+    )
     recording.stacks("lives").user_mode().expect(r".*;swap_plugins;plugin\+0x\w+.*", 0.9)
     assert "written to while in use" in recording.summary
 
 
-@pytest.mark.parametrize("plant", [
-    "mkfifo $map", "ln -s /dev/zero $map", "truncate -s 900M $map", "truncate -s 1T $map",
-    "ln -s /proc/{host}/root{secret} $map", "ln -s ../../../../..{secret} $map",
-    "yes 'ffff 10 name' | head -c 100M >$map",
-], ids=["fifo", "device", "no-newline", "endless", "magic-link", "link-out", "long"])
+@pytest.mark.parametrize(
+    "plant",
+    [
+        "mkfifo $map",
+        "ln -s /dev/zero $map",
+        "truncate -s 900M $map",
+        "truncate -s 1T $map",
+        "ln -s /proc/{host}/root{secret} $map",
+        "ln -s ../../../../..{secret} $map",
+        "yes 'ffff 10 name' | head -c 100M >$map",
+    ],
+    ids=["fifo", "device", "no-newline", "endless", "magic-link", "link-out", "long"],
+)
 def test_hostile_perf_map(recording, tmp_path, plant):
     secret = tmp_path / "secret"
     secret.write_text("0 7fffffffffff leaked\n")
     (tmp_path / "inside.sh").write_text(
         f"mount -t tmpfs none {tmp_path} && mount -t tmpfs none /tmp && map=/tmp/perf-1.map\n"
-        + plant.format(host=os.getpid(), secret=secret) + "\nexec /dev/fd/3 silent once\n")
+        + plant.format(host=os.getpid(), secret=secret)
+        + "\nexec /dev/fd/3 silent once\n"
+    )
     run_beside_a_sound_program(
-        recording, f"unshare --pid --fork --mount sh inside.sh 3<{build('jit.c')}")
+        recording, f"unshare --pid --fork --mount sh inside.sh 3<{build('jit.c')}"
+    )
     recording.stacks().having("called_back$").expect(r".*;enter_generated;\[jit\];called_back", 1)
 
 
-@pytest.mark.parametrize("name, shown", [
-    (b"a;b c", "a;b c"), (b"two\nlines", r"two\x0alines"), (b"\xff\xfecut\xe2\x82", r"\xff\xfecut\xe2\x82"),
-    (b"\x1b[2J", r"\x1b[2J"), ("größe".encode(), "größe"), (b"", "[unnamed]"),
-])
+@pytest.mark.parametrize(
+    "name, shown",
+    [
+        (b"a;b c", "a;b c"),
+        (b"two\nlines", r"two\x0alines"),
+        (b"\xff\xfecut\xe2\x82", r"\xff\xfecut\xe2\x82"),
+        (b"\x1b[2J", r"\x1b[2J"),
+        ("größe".encode(), "größe"),
+        (b"", "[unnamed]"),
+    ],
+)
 def test_odd_thread_name(recording, name, shown):
     recording.run("-o", "out.txt", "--", build("lives.c"), "name", name)
     assert shown in {sample.labels["thread"] for sample in recording.profile.samples}
@@ -93,18 +124,32 @@ def test_odd_thread_name(recording, name, shown):
 def test_stack_bytes_reach_no_output(recording, tmp_path):
     secret = b"correct-horse-battery"
     (tmp_path / "secret").write_bytes(secret * 190)
-    recording.run("-o", "out.txt", "-o", "out.html", "-o", "out.svg", "--", build("lives.c"),
-                  "secret", "secret")
+    recording.run(
+        "-o",
+        "out.txt",
+        "-o",
+        "out.html",
+        "-o",
+        "out.svg",
+        "--",
+        build("lives.c"),
+        "secret",
+        "secret",
+    )
     assert recording.stacks().having("keep_secret;named_work").total > 200
     outputs = [path.read_bytes() for path in tmp_path.glob("[os][ut][ta]*")]
     assert len(outputs) == 6
-    for data in outputs + [gzip.decompress(recording.pprof_path.read_bytes()),
-                           recording.summary.encode()]:
-        assert not any(secret[at:at + 8] in data for at in range(len(secret) - 7))
+    for data in outputs + [
+        gzip.decompress(recording.pprof_path.read_bytes()),
+        recording.summary.encode(),
+    ]:
+        assert not any(secret[at : at + 8] in data for at in range(len(secret) - 7))
 
 
 def test_every_sample_is_accounted_for_when_the_ring_overflows(recording):
-    with started("sh", "-c", f"echo; read _; {build('shapes.c')} 1000 beyond; echo; read _") as shell:
+    with started(
+        "sh", "-c", f"echo; read _; {build('shapes.c')} 1000 beyond; echo; read _"
+    ) as shell:
         shell.stdout.readline()
         with recording.running("-p", shell.pid) as profiler:
             profiler.send_signal(signal.SIGSTOP)
@@ -120,8 +165,10 @@ def test_every_sample_is_accounted_for_when_the_ring_overflows(recording):
 
 
 def test_mappings_are_read_again_after_their_records_were_lost(recording):
-    script = ("echo; read _; for i in $(seq 2500); do /bin/true; done; echo; "
-              f"exec {build('lives.c')} grow")
+    script = (
+        "echo; read _; for i in $(seq 2500); do /bin/true; done; echo; "
+        f"exec {build('lives.c')} grow"
+    )
     with started("sh", "-c", script) as shell:
         shell.stdout.readline()
         with recording.running("-p", shell.pid) as profiler:

@@ -1,4 +1,5 @@
 """C++, Rust, Go, node, Java, and code that a program generates."""
+
 import glob
 import os
 import pathlib
@@ -33,7 +34,8 @@ def remove_perf_maps_of_the_workloads(recording):
 def test_cpp_names_and_inlined_calls(recording, compiler):
     recording.run("--", build("names.cc", "-g", compiler=compiler))
     recording.stacks().user_mode().expect(
-        r"_start;.*;main;shop::Basket<int>::weigh;(shop::)?outer_step;(shop::)?inner_step", 0.9)
+        r"_start;.*;main;shop::Basket<int>::weigh;(shop::)?outer_step;(shop::)?inner_step", 0.9
+    )
     raw = {f.system_name for f in recording.profile.functions if f.name.endswith("<int>::weigh")}
     assert raw == {"_ZN4shop6BasketIiE5weighEi"}
 
@@ -56,7 +58,8 @@ def test_go(recording, go, flags):
     stacks = recording.run("--", build("go", *flags, compiler=go), 700).stacks()
     stacks.expect_whole()
     stacks.user_mode().having(r"main\.mix$").expect(
-        r"runtime\.goexit;main\.main\.\w+;main\.job;main\.compute;main\.mix", share=1)
+        r"runtime\.goexit;main\.main\.\w+;main\.job;main\.compute;main\.mix", share=1
+    )
     stacks.having(r"json\.Marshal").expect(r"runtime\.goexit;.*;main\.job(;main\.allocate){101};.*")
     assert leaf_lines(recording.profile, "main.mix") == {("main.go", hot_line("go/main.go"))}
 
@@ -71,8 +74,9 @@ def test_cgo_in_both_directions(recording, go):
 
 
 @pytest.mark.parametrize("channel", ["map", "dump"])
-@pytest.mark.parametrize("prefix", [[], [*OWN_PIDS, "sh", "-c", PRIVATE_TMP, "sh"]],
-                         ids=["plain", "contained"])
+@pytest.mark.parametrize(
+    "prefix", [[], [*OWN_PIDS, "sh", "-c", PRIVATE_TMP, "sh"]], ids=["plain", "contained"]
+)
 def test_generated_code_between_cfi_frames(recording, channel, prefix):
     recording.run("--", *prefix, build("jit.c"), channel, "first version", "second version")
     stacks = recording.stacks().having("called_back$")
@@ -82,8 +86,14 @@ def test_generated_code_between_cfi_frames(recording, channel, prefix):
 
 
 def test_node(recording):
-    recording.run("--", "node", "--perf-basic-prof", "--interpreted-frames-native-stack",
-                  WORKLOADS / "work.js", 1500)
+    recording.run(
+        "--",
+        "node",
+        "--perf-basic-prof",
+        "--interpreted-frames-native-stack",
+        WORKLOADS / "work.js",
+        1500,
+    )
     recording.stacks().expect_whole(0.95)
     recording.stacks().having("fibonacci[^;]*$").expect(r"_start;.*;[^;]*drive [^;]*;.*", 0.95)
 
@@ -101,8 +111,19 @@ def test_node_without_its_flag_is_whole_and_the_summary_names_it(recording):
 
 def test_java(recording):
     classes = build("Work.java", compiler="javac").parent
-    recording.run("--symbols", "names", "--", "java", "-XX:+PreserveFramePointer", "-cp", classes,
-                  "-XX:+UnlockDiagnosticVMOptions", "-XX:+DumpPerfMapAtExit", "Work", 2500)
+    recording.run(
+        "--symbols",
+        "names",
+        "--",
+        "java",
+        "-XX:+PreserveFramePointer",
+        "-cp",
+        classes,
+        "-XX:+UnlockDiagnosticVMOptions",
+        "-XX:+DumpPerfMapAtExit",
+        "Work",
+        2500,
+    )
     recording.stacks().expect_whole(0.95)
     recording.stacks().having(r"Work\.fibonacci[^;]*$").expect(r".*;JavaMain;.*", 0.95)
 

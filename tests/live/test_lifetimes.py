@@ -1,4 +1,5 @@
 """Processes, threads, files and mappings that come and go."""
+
 import os
 import pathlib
 import shutil
@@ -67,11 +68,16 @@ def test_short_programs_that_are_deleted_at_once(recording, tmp_path):
 
 
 def test_reused_pid_gets_its_own_names(recording):
-    script = (f"echo 499 >/proc/sys/kernel/ns_last_pid; {lives()} name first;"
-              f"echo 499 >/proc/sys/kernel/ns_last_pid; {build('shapes.c')} 200 recursion; true")
+    script = (
+        f"echo 499 >/proc/sys/kernel/ns_last_pid; {lives()} name first;"
+        f"echo 499 >/proc/sys/kernel/ns_last_pid; {build('shapes.c')} 200 recursion; true"
+    )
     recording.run("--", "sh", "-c", script, prefix=OWN_PIDS)
-    pids = {s.labels["pid"] for s in recording.profile.samples
-            if s.labels["process"] in ("first", "shapes")}
+    pids = {
+        s.labels["pid"]
+        for s in recording.profile.samples
+        if s.labels["process"] in ("first", "shapes")
+    }
     assert pids == {500}
     recording.stacks("first").user_mode().expect("_start;.*;main;named_work(;.*)?")
     shapes.expect_exact(recording.stacks("shapes"), ["recursion"])
@@ -116,7 +122,9 @@ def test_program_in_a_memfd(recording):
 
 def test_same_path_is_another_file_in_a_mount_namespace(recording, tmp_path):
     copy(lives(), tmp_path, "app")
-    inside = f"mount --bind {build('shapes.c')} app; for i in $(seq 20); do ./app 15 recursion; done"
+    inside = (
+        f"mount --bind {build('shapes.c')} app; for i in $(seq 20); do ./app 15 recursion; done"
+    )
     recording.run("--", "sh", "-c", f"./app name outside; unshare --mount sh -c '{inside}'")
     shapes.expect_exact(recording.stacks("app").lacking("main;prctl"), ["recursion"])
     assert recording.stacks("outside").having("main;named_work").total > 150
@@ -152,15 +160,24 @@ def test_all_sees_its_namespace_and_deeper_ones_only(recording):
         recording.run(prefix=[*OWN_PIDS, "sh", "-c", script, "sh"])
     shapes.expect_exact(recording.stacks("shapes"), ["recursion"])
     assert {s.labels["process"] for s in recording.profile.samples} <= {
-        "shapes", "bpfprof", "sh", "unshare"}
+        "shapes",
+        "bpfprof",
+        "sh",
+        "unshare",
+    }
     assert recording.profile.period == 10**9 // 99
 
 
 def cgroup_mounts():
     """One hierarchy of each version that this host has."""
     rows = [line.split() for line in pathlib.Path("/proc/mounts").read_text().splitlines()]
-    return list({kind: path for _, path, kind, options, *_ in rows
-                 if kind == "cgroup2" or (kind == "cgroup" and "pids" in options)}.values())
+    return list(
+        {
+            kind: path
+            for _, path, kind, options, *_ in rows
+            if kind == "cgroup2" or (kind == "cgroup" and "pids" in options)
+        }.values()
+    )
 
 
 @pytest.mark.parametrize("mount", cgroup_mounts())
@@ -170,8 +187,12 @@ def test_cgroup_and_those_below_it(recording, mount):
     try:
         with recording.running("--cgroup", group, "-F", 999) as profiler:
             run(lives(), "name", "outsider")
-            run("sh", "-c", f"echo $$ >{group}/inner/cgroup.procs; "
-                f"for i in $(seq 10); do {build('shapes.c')} 20 recursion; done")
+            run(
+                "sh",
+                "-c",
+                f"echo $$ >{group}/inner/cgroup.procs; "
+                f"for i in $(seq 10); do {build('shapes.c')} 20 recursion; done",
+            )
             profiler.send_signal(signal.SIGINT)
     finally:
         (group / "inner").rmdir()

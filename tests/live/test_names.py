@@ -1,4 +1,5 @@
 """Where names and lines come from."""
+
 import lzma
 import os
 import re
@@ -25,14 +26,19 @@ def split_off(folder, *flags):
     return program, folder / "names.debug"
 
 
-@pytest.mark.parametrize("compiler, flags", [
-    ("g++", "-gdwarf-4 -gsplit-dwarf"), ("g++", "-gdwarf-5 -gsplit-dwarf"),
-    ("clang++", "-g -gsplit-dwarf"),
-])
+@pytest.mark.parametrize(
+    "compiler, flags",
+    [
+        ("g++", "-gdwarf-4 -gsplit-dwarf"),
+        ("g++", "-gdwarf-5 -gsplit-dwarf"),
+        ("clang++", "-g -gsplit-dwarf"),
+    ],
+)
 def test_split_dwarf(recording, compiler, flags):
     recording.run("--", build("names.cc", *flags.split(), compiler=compiler))
     recording.stacks().user_mode().expect(
-        r"_start;.*;main;shop::Basket<int>::weigh;(shop::)?outer_step;(shop::)?inner_step", 0.9)
+        r"_start;.*;main;shop::Basket<int>::weigh;(shop::)?outer_step;(shop::)?inner_step", 0.9
+    )
 
 
 @pytest.mark.parametrize("method", ["zlib", "zlib-gnu", "zstd"])
@@ -62,8 +68,11 @@ def test_debug_file_by_build_id_in_the_target_s_own_root(recording, tmp_path):
     name = build_id(program)
     (tmp_path / "debug/.build-id" / name[:2]).mkdir(parents=True)
     debug.rename(tmp_path / "debug/.build-id" / name[:2] / f"{name[2:]}.debug")
-    expect_inlined_calls(recording.run(
-        "--", "unshare", "--mount", "sh", "-c", "mount --bind debug /usr/lib/debug && ./names"))
+    expect_inlined_calls(
+        recording.run(
+            "--", "unshare", "--mount", "sh", "-c", "mount --bind debug /usr/lib/debug && ./names"
+        )
+    )
 
 
 def test_mini_debug_info(recording, tmp_path):
@@ -71,7 +80,9 @@ def test_mini_debug_info(recording, tmp_path):
     run("strip", "--strip-debug", debug)
     debug.write_bytes(lzma.compress(debug.read_bytes()))
     run("objcopy", "--add-section", f".gnu_debugdata={debug}", program)
-    recording.run("--", program).stacks().user_mode().expect(".*;main;shop::Basket<int>::weigh", 0.9)
+    recording.run("--", program).stacks().user_mode().expect(
+        ".*;main;shop::Basket<int>::weigh", 0.9
+    )
 
 
 def test_debuginfod(recording, tmp_path):
@@ -85,18 +96,40 @@ def test_debuginfod(recording, tmp_path):
             sleep 0.5; kill -USR1 $!  # its first scan can miss a file that is brand new
         done
         "$@" """
-    environment = dict(os.environ, DEBUGINFOD_URLS="http://127.0.0.1:8002",
-                       DEBUGINFOD_CACHE_PATH=str(tmp_path / "cache"))
-    expect_inlined_calls(recording.run("--", program, env=environment, prefix=[
-        "unshare", "--net", "--pid", "--fork", "--mount-proc", "--kill-child", "sh", "-c", script,
-        "sh"]))
+    environment = dict(
+        os.environ,
+        DEBUGINFOD_URLS="http://127.0.0.1:8002",
+        DEBUGINFOD_CACHE_PATH=str(tmp_path / "cache"),
+    )
+    expect_inlined_calls(
+        recording.run(
+            "--",
+            program,
+            env=environment,
+            prefix=[
+                "unshare",
+                "--net",
+                "--pid",
+                "--fork",
+                "--mount-proc",
+                "--kill-child",
+                "sh",
+                "-c",
+                script,
+                "sh",
+            ],
+        )
+    )
 
 
 def test_silent_debuginfod_is_asked_only_once(recording, tmp_path):
     program, _ = split_off(tmp_path)
     with socket.create_server(("127.0.0.1", 0)) as server:
-        environment = dict(os.environ, DEBUGINFOD_CACHE_PATH=str(tmp_path / "cache"),
-                           DEBUGINFOD_URLS="http://127.0.0.1:%d" % server.getsockname()[1])
+        environment = dict(
+            os.environ,
+            DEBUGINFOD_CACHE_PATH=str(tmp_path / "cache"),
+            DEBUGINFOD_URLS="http://127.0.0.1:%d" % server.getsockname()[1],
+        )
         recording.run("--", "sh", "-c", f"{program}; {program}", env=environment)
         server.setblocking(False)
         server.accept()
@@ -112,7 +145,8 @@ def test_nameless_code_is_grouped_by_function_and_takes_no_neighbour_s_name(reco
     run("strip", "--strip-symbol=burn", program)
     recording.run("--", program, 200, "split")
     recording.stacks().user_mode().having("_parts?;").expect(
-        rf".*;shape_split;\w+;shapes\+{start:#x}", share=1)
+        rf".*;shape_split;\w+;shapes\+{start:#x}", share=1
+    )
 
 
 def test_public_alias_is_preferred(recording):

@@ -1,4 +1,5 @@
 """Our frames against libdwfl's, and our lines against llvm-symbolizer's."""
+
 import json
 import os
 import pathlib
@@ -14,13 +15,27 @@ from harness import WORKLOADS, bpfprof, build, build_id, run, started, wait_unti
 
 STOPS = 40
 PROGRAMS = {
-    "python3": ["/usr/bin/python3", "-c", "import json, re\nwhile True: "
-                "sorted(json.loads(json.dumps([str(n) for n in range(999)])), key=re.escape)"],
-    "sqlite3": ["sqlite3", ":memory:", "create table t(a primary key); with recursive n(i) as "
-                "(select 1 union all select i + 1 from n) insert into t select hex(random()) from n"],
+    "python3": [
+        "/usr/bin/python3",
+        "-c",
+        "import json, re\nwhile True: "
+        "sorted(json.loads(json.dumps([str(n) for n in range(999)])), key=re.escape)",
+    ],
+    "sqlite3": [
+        "sqlite3",
+        ":memory:",
+        "create table t(a primary key); with recursive n(i) as "
+        "(select 1 union all select i + 1 from n) insert into t select hex(random()) from n",
+    ],
     "xz": ["xz", "-T1", "-c", "/usr/lib/x86_64-linux-gnu/libLLVM-14.so.1"],
-    "clang++": ["clang++", "-O2", "-fsyntax-only", "-fconstexpr-steps=2000000000", "-xc++",
-                WORKLOADS / "endless.txt"],
+    "clang++": [
+        "clang++",
+        "-O2",
+        "-fsyntax-only",
+        "-fconstexpr-steps=2000000000",
+        "-xc++",
+        WORKLOADS / "endless.txt",
+    ],
 }
 
 
@@ -41,10 +56,17 @@ def frames_by_libdwfl(pid):
     biases = load_biases(pid)
     listing = run("eu-stack", "-q", "-n", 0, "-p", pid).stdout
     # Return addresses are moved back into their call.
-    addresses = [int(address, 16) - (number != "0")
-                 for number, address in re.findall(r"#(\d+) +0x(\w+)", listing)]
-    return tuple(next(((path, address - bias) for start, end, path, bias in biases
-                       if start <= address < end), None) for address in addresses)
+    addresses = [
+        int(address, 16) - (number != "0")
+        for number, address in re.findall(r"#(\d+) +0x(\w+)", listing)
+    ]
+    return tuple(
+        next(
+            ((path, address - bias) for start, end, path, bias in biases if start <= address < end),
+            None,
+        )
+        for address in addresses
+    )
 
 
 @pytest.mark.parametrize("name", PROGRAMS)
@@ -53,8 +75,9 @@ def test_frames_equal_libdwfl_s_at_the_same_stops(recording, name):
     expected, randomness = set(), random.Random(name)
     with started(*PROGRAMS[name], stdout=open(os.devnull, "w")) as target:
         state = pathlib.Path(f"/proc/{target.pid}/stat")
-        with recording.running("-e", "context-switches", "-c", 1, "--symbols", "none",
-                               "-p", target.pid) as profiler:
+        with recording.running(
+            "-e", "context-switches", "-c", 1, "--symbols", "none", "-p", target.pid
+        ) as profiler:
             for _ in range(STOPS):
                 time.sleep(randomness.uniform(0.005, 0.02))
                 target.send_signal(signal.SIGSTOP)
@@ -62,9 +85,14 @@ def test_frames_equal_libdwfl_s_at_the_same_stops(recording, name):
                 expected.add(frames_by_libdwfl(target.pid))
                 target.send_signal(signal.SIGCONT)
             profiler.terminate()
-    ours = {tuple((each.mapping and each.mapping.file, each.address) for each in sample.locations
-                  if not each.mapping or "kernel" not in each.mapping.file)
-            for sample in recording.profile.samples}
+    ours = {
+        tuple(
+            (each.mapping and each.mapping.file, each.address)
+            for each in sample.locations
+            if not each.mapping or "kernel" not in each.mapping.file
+        )
+        for sample in recording.profile.samples
+    }
     expected = {stack for stack in expected if None not in stack}
     assert len(expected) >= STOPS // 4
     assert expected <= ours
@@ -72,8 +100,11 @@ def test_frames_equal_libdwfl_s_at_the_same_stops(recording, name):
 
 def instruction_addresses(program):
     listing = run("objdump", "-d", "--no-show-raw-insn", "-j", ".text", program).stdout
-    return [int(address, 16) for address, text in re.findall(r"^ +(\w+):\t(.*)", listing, re.M)
-            if not re.search("nop|xchg +%ax,%ax|int3", text)]
+    return [
+        int(address, 16)
+        for address, text in re.findall(r"^ +(\w+):\t(.*)", listing, re.M)
+        if not re.search("nop|xchg +%ax,%ax|int3", text)
+    ]
 
 
 @pytest.mark.parametrize("version", [4, 5])
@@ -82,11 +113,28 @@ def test_lines_and_inlined_calls_equal_llvm_symbolizer_s(tmp_path, compiler, ver
     program = build("names.cc", f"-gdwarf-{version}", "-O3", compiler=compiler)
     addresses = instruction_addresses(program)
     (tmp_path / "bare.pb").write_bytes(
-        pprof.of_addresses(program, build_id(program), 0x1000, 0x1000, addresses))
-    bpfprof("report", "--debug-dir", program.parent, "-o", tmp_path / "named.pb.gz", tmp_path / "bare.pb")
-    ours = {each.address: each.lines for each in pprof.read((tmp_path / "named.pb.gz").read_bytes()).locations}
-    answers = run("llvm-symbolizer", "--output-style=JSON", "--no-demangle", "--obj", program,
-                  input="\n".join(map(hex, addresses))).stdout.splitlines()
+        pprof.of_addresses(program, build_id(program), 0x1000, 0x1000, addresses)
+    )
+    bpfprof(
+        "report",
+        "--debug-dir",
+        program.parent,
+        "-o",
+        tmp_path / "named.pb.gz",
+        tmp_path / "bare.pb",
+    )
+    ours = {
+        each.address: each.lines
+        for each in pprof.read((tmp_path / "named.pb.gz").read_bytes()).locations
+    }
+    answers = run(
+        "llvm-symbolizer",
+        "--output-style=JSON",
+        "--no-demangle",
+        "--obj",
+        program,
+        input="\n".join(map(hex, addresses)),
+    ).stdout.splitlines()
     compared = 0
     for address, answer in zip(addresses, answers):
         frames = json.loads(answer)["Symbol"]
@@ -94,7 +142,9 @@ def test_lines_and_inlined_calls_equal_llvm_symbolizer_s(tmp_path, compiler, ver
             continue
         compared += 1
         assert [(os.path.normpath(f.file), line) for f, line in ours[address]] == [
-            (os.path.normpath(f["FileName"]), f["Line"]) for f in frames], hex(address)
+            (os.path.normpath(f["FileName"]), f["Line"]) for f in frames
+        ], hex(address)
         assert [f.system_name for f, _ in ours[address][:-1]] == [
-            f["FunctionName"] for f in frames[:-1]], hex(address)
+            f["FunctionName"] for f in frames[:-1]
+        ], hex(address)
     assert compared > 1500

@@ -1,4 +1,5 @@
 """The HTML page, in headless Chromium."""
+
 import time
 
 import pytest
@@ -32,13 +33,17 @@ class Page:
 
     def expect(self, selector, text):
         script = "return document.querySelector(arguments[0])?.innerText ?? ''"
-        wait_until(lambda: text in " ".join(self.driver.execute_script(script, selector).split()),
-                   f"{text!r} in {selector}", 10)
+        wait_until(
+            lambda: text in " ".join(self.driver.execute_script(script, selector).split()),
+            f"{text!r} in {selector}",
+            10,
+        )
 
     def at(self, selector, share, y):
         element = self.find(selector)
         return webdriver.ActionChains(self.driver).move_to_element_with_offset(
-            element, int((share - 0.5) * element.size["width"]), y - element.size["height"] // 2)
+            element, int((share - 0.5) * element.size["width"]), y - element.size["height"] // 2
+        )
 
     def press(self, *keys):
         webdriver.ActionChains(self.driver).send_keys(*keys).perform()
@@ -47,8 +52,14 @@ class Page:
 @pytest.fixture(scope="module")
 def driver():
     options = webdriver.ChromeOptions()
-    for flag in ("--headless=new", "--no-sandbox", "--window-size=1400,800", "--no-proxy-server",
-                 "--disable-dev-shm-usage", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"):
+    for flag in (
+        "--headless=new",
+        "--no-sandbox",
+        "--window-size=1400,800",
+        "--no-proxy-server",
+        "--disable-dev-shm-usage",
+        "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    ):
         options.add_argument(flag)
     with webdriver.Chrome(service=Service("/usr/bin/chromedriver"), options=options) as browser:
         yield browser
@@ -104,7 +115,14 @@ def test_names_stay_text(page):
 
 
 def test_filter_by_process(page, recording):
-    recording.run("-o", "out.html", "--", "sh", "-c", f"{build('shapes.c')} 200 split; {build('lives.c')} name other")
+    recording.run(
+        "-o",
+        "out.html",
+        "--",
+        "sh",
+        "-c",
+        f"{build('shapes.c')} 200 split; {build('lives.c')} name other",
+    )
     page.open(f"file://{recording.folder}/out.html")
     for process, function in ("other", "named_work"), ("shapes", "burn"):
         Select(page.find("select[name=process]")).select_by_value(process)

@@ -1,16 +1,28 @@
 """Each kind of stack has exactly its known callers."""
+
 import pytest
 
 import shapes
 from harness import CHAIN, NO_CHAIN, build
 
-COMMON = ["leaves", "recursion", "callback", "threads", "signal", "altstack", "syscalls", "vdso",
-          "lastcall", "wide"]
+COMMON = [
+    "leaves",
+    "recursion",
+    "callback",
+    "threads",
+    "signal",
+    "altstack",
+    "syscalls",
+    "vdso",
+    "lastcall",
+    "wide",
+]
 
 
 def profile_shapes(recording, program, names, *options, milliseconds=120):
-    return recording.run("--symbols", "names", *options, "--", program, milliseconds,
-                         *names).stacks()
+    return recording.run(
+        "--symbols", "names", *options, "--", program, milliseconds, *names
+    ).stacks()
 
 
 @pytest.mark.parametrize("shape", COMMON + ["deep", "coroutine"])
@@ -26,13 +38,24 @@ def test_vfork_parent_and_child(recording):
     assert stacks.having("main;shape_vfork;burn$").total > 20
 
 
-@pytest.mark.parametrize("compiler, flags", [
-    ("gcc", "-O0"), ("gcc", "-static"), ("gcc", "-static-pie"), ("gcc", "-no-pie -fno-pie"),
-    ("gcc", "-fuse-ld=gold"), ("clang", "-fuse-ld=lld"), ("gcc", "-m32"),
-    ("gcc", "-m32 -static"), ("gcc", "-Wl,--no-eh-frame-hdr"),
-    ("gcc", "-g -fno-asynchronous-unwind-tables"), ("gcc", "-fcf-protection -Wl,-z,ibtplt"),
-    ("musl-gcc", "-pie"), ("musl-gcc", "-static"),
-])
+@pytest.mark.parametrize(
+    "compiler, flags",
+    [
+        ("gcc", "-O0"),
+        ("gcc", "-static"),
+        ("gcc", "-static-pie"),
+        ("gcc", "-no-pie -fno-pie"),
+        ("gcc", "-fuse-ld=gold"),
+        ("clang", "-fuse-ld=lld"),
+        ("gcc", "-m32"),
+        ("gcc", "-m32 -static"),
+        ("gcc", "-Wl,--no-eh-frame-hdr"),
+        ("gcc", "-g -fno-asynchronous-unwind-tables"),
+        ("gcc", "-fcf-protection -Wl,-z,ibtplt"),
+        ("musl-gcc", "-pie"),
+        ("musl-gcc", "-static"),
+    ],
+)
 def test_layout(recording, compiler, flags):
     # gcc-multilib would give the kernel's headers to -m32, but it conflicts with cross compilers.
     headers = ["-idirafter/usr/include/x86_64-linux-gnu"] if "-m32" in flags else []
@@ -70,10 +93,12 @@ def test_kernel_frames_stand_on_the_user_stack(recording):
     stacks = profile_shapes(recording, build("shapes.c"), ["syscalls"], milliseconds=400)
     stacks.having("getppid").expect(
         r".*;main;shape_syscalls;syscall;entry_SYSCALL\w*_\[k\];do_syscall_64_\[k\](;[^;]+_\[k\])+",
-        least=3)
+        least=3,
+    )
 
 
 def test_plt_entries_are_named_and_unwound(recording):
     stacks = profile_shapes(recording, build("shapes.c"), ["vdso"], "-F", "9999", milliseconds=900)
     stacks.user_mode().having("shape_vdso.*@plt|@plt;").expect(
-        r"_start;.*;main;shape_vdso;clock_gettime@plt", share=1, least=1)
+        r"_start;.*;main;shape_vdso;clock_gettime@plt", share=1, least=1
+    )

@@ -55,30 +55,31 @@ static int put(const char *path, const char *text)
     return failed;
 }
 
-static int run(char **words)
+static int run(char **words, int count)
 {
     static pid_t background;
-    const char *verb = words[0];
+    const char *verb = words[0], *first = count > 1 ? words[1] : "",
+               *second = count > 2 ? words[2] : "";
     if (!strcmp(verb, "mount"))
-        return mount(words[1], words[2], words[1], 0, NULL);
+        return mount(first, second, first, 0, NULL);
     if (!strcmp(verb, "umount"))
-        return umount(words[1]);
+        return umount(first);
     if (!strcmp(verb, "mkdir"))
-        return mkdir(words[1], 0755);
+        return mkdir(first, 0755);
     if (!strcmp(verb, "put"))
-        return put(words[1], words[2]);
+        return put(first, second);
     if (!strcmp(verb, "copy"))
-        return copy(words[1], words[2]);
+        return copy(first, second);
     if (!strcmp(verb, "insmod"))
-        return (int)syscall(SYS_finit_module, open(words[1], O_RDONLY), "", 0);
+        return (int)syscall(SYS_finit_module, open(first, O_RDONLY), "", 0);
     if (!strcmp(verb, "sleep"))
-        return (int)sleep((unsigned)strtoul(words[1], NULL, 10));
+        return (int)sleep((unsigned)strtoul(first, NULL, 10));
     if (!strcmp(verb, "stop"))
         return kill(background, SIGINT) || status_of(background);
     int is_background = !strcmp(verb, "start");
     pid_t child = fork();
     if (child == 0) {
-        execv(words[is_background], words + is_background);
+        execv(is_background ? first : verb, words + is_background);
         _exit(127);
     }
     return is_background ? await_sampling(background = child) : status_of(child);
@@ -110,14 +111,17 @@ int main(void)
     if (!console || !script || chdir("/out") != 0)
         return 1;
     for (char line[2048]; fgets(line, sizeof(line), script);) {
-        char *words[64] = {"", ""}, *rest = strtok(line, "\n");
-        for (int count = 0; count < 63 && (words[count] = strsep(&rest, "\t")); count++)
-            ;
+        char *words[64] = {0}, *rest = strtok(line, "\n");
+        int count = 0;
+        while (count < 63 && (words[count] = strsep(&rest, "\t")))
+            count++;
+        if (count < 2)
+            continue;
         /* Each line starts with the name of the file that gets its output and its status. */
         int log = open(words[0], O_WRONLY | O_CREAT | O_APPEND, 0644);
         dup2(log, STDOUT_FILENO);
         dup2(log, STDERR_FILENO);
-        dprintf(STDOUT_FILENO, "status %d\n", run(words + 1));
+        dprintf(STDOUT_FILENO, "status %d\n", run(words + 1, count - 1));
     }
     print_results(console);
     return reboot(RB_POWER_OFF);

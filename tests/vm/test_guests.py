@@ -1,4 +1,5 @@
 """The release binary on real kernels of every architecture."""
+
 import json
 import os
 import re
@@ -11,8 +12,19 @@ from guest import Guest
 from harness import run
 from stacks import Stacks
 
-KERNELS = ["x86_64-5.10", "x86_64-6.1", "x86_64-6.12", "arm64-5.10", "arm64-6.1", "arm64-6.12",
-           "arm64-6.12-16k", "s390x-6.12", "sparc64-6.1", "ppc64le-6.12", "riscv64-6.12"]
+KERNELS = [
+    "x86_64-5.10",
+    "x86_64-6.1",
+    "x86_64-6.12",
+    "arm64-5.10",
+    "arm64-6.1",
+    "arm64-6.12",
+    "arm64-6.12-16k",
+    "s390x-6.12",
+    "sparc64-6.1",
+    "ppc64le-6.12",
+    "riscv64-6.12",
+]
 SHAPES = ["leaves", "recursion", "callback", "threads", "signal", "syscalls", "vdso"]
 CHAIN_SHAPES = ["leaves", "recursion"]
 BUILDS = ["static-chain", "static-bare", "pie-chain", "pie-bare"]
@@ -22,8 +34,9 @@ RATE = "-F", 499  # an emulated CPU needs a good part of a millisecond for each 
 def plan_shapes(guest):
     for name in BUILDS:
         flags = guest.machine.chain if "chain" in name else guest.machine.no_chain
-        guest.add_workload("shapes.c", flags + (" -static" if "static" in name else " -pie -fPIE"),
-                           "/" + name)
+        guest.add_workload(
+            "shapes.c", flags + (" -static" if "static" in name else " -pie -fPIE"), "/" + name
+        )
         guest.record(name, *RATE, "--", "/" + name, 150, *SHAPES)
     guest.record("fp", *RATE, "--unwind", "fp", "--", "/pie-chain", 400, *CHAIN_SHAPES)
     guest.record("short", *RATE, "--unwind", "fp", "--", "/pie-bare", 200, "beyond")
@@ -96,6 +109,7 @@ def boot(tmp_path_factory):
             guests[kernel] = guest
         assert guests[kernel], "the guest did not finish"
         return guests[kernel]
+
     return booted
 
 
@@ -107,8 +121,13 @@ def note_share(kernel, name, stacks, names):
     """The figures of docs/architectures.md."""
     user = stacks.user_mode()
     with open(os.environ.get("BPFPROF_VM_FIGURES", os.devnull), "a") as figures:
-        print(kernel, name, user.having(f"^(?:{shapes.pattern(names)})$").total, user.total,
-              file=figures)
+        print(
+            kernel,
+            name,
+            user.having(f"^(?:{shapes.pattern(names)})$").total,
+            user.total,
+            file=figures,
+        )
 
 
 @pytest.mark.parametrize("name", BUILDS)
@@ -156,7 +175,9 @@ def test_host_tools_read_the_guest_s_file(boot, kernel):
 def test_off_cpu(boot, kernel):
     stacks = stacks_of(boot(kernel), "waits").lacking("waiting for a CPU").user_halves()
     for caller, microseconds in ("long_nap", 90000), ("short_nap", 30000):
-        stacks.having(caller).expect(f"{shapes.START}main;{caller};.*sleep.*", 0.9, microseconds * 0.8)
+        stacks.having(caller).expect(
+            f"{shapes.START}main;{caller};.*sleep.*", 0.9, microseconds * 0.8
+        )
 
 
 def test_s390x_names_the_back_chain_only_when_it_is_short(boot):
@@ -183,7 +204,8 @@ def test_a_cpu_that_came_back_is_sampled(boot, kernel):
 def test_hidden_kernel_names_leave_user_stacks(boot, kernel):
     guest = boot(kernel)
     stacks_of(guest, "hidden").having(r"shape_syscalls.*_\[k\]").expect(
-        r".*;main;shape_syscalls(;syscall)?;\[kernel\]_\[k\]", share=1)
+        r".*;main;shape_syscalls(;syscall)?;\[kernel\]_\[k\]", share=1
+    )
     profile = pprof.read(guest.result("hidden", ".pb.gz").read_bytes())
     assert max(location.address for location in profile.locations) < 1 << 56
     assert "kptr_restrict" in guest.log("hidden")
@@ -197,7 +219,9 @@ def test_without_kernel_btf(boot, kernel):
 
 @pytest.mark.parametrize("kernel", HOST_STATE_KERNELS)
 def test_lockdown(boot, kernel):
-    assert re.search(r"lockdown forbids.*lockdown=integrity.*\nstatus 1", boot(kernel).log("lockdown"))
+    assert re.search(
+        r"lockdown forbids.*lockdown=integrity.*\nstatus 1", boot(kernel).log("lockdown")
+    )
 
 
 @pytest.mark.parametrize("kernel", HOST_STATE_KERNELS)

@@ -32,7 +32,8 @@ static inline uint64_t load_uint(const void *from, size_t size, bool big_endian)
 
 static inline int64_t sign_extend(uint64_t value, unsigned bits)
 {
-    return (int64_t)(value << (64 - bits)) >> (64 - bits);
+    unsigned unused = (64 - bits) % 64;
+    return (int64_t)(value << unused) >> unused;
 }
 
 struct bytes {

@@ -81,12 +81,12 @@ static uint64_t find_rule(struct object *object, uint64_t pc, bool is_return, st
             return resume;
         }
     }
-    if (has_fde && fde.start == object->image->header.e_entry && is_program(object->image))
-        rule->kind = RULE_ROOT;
-    else if (has_fde && cfi_rule(arch, &fde, address, rule))
+    bool is_entry =
+        has_fde && fde.start == object->image->header.e_entry && is_program(object->image);
+    if (!is_entry && has_fde && cfi_rule(arch, &fde, address, rule))
         return fde.is_signal_frame ? resume : address;
-    else if (!infer_rule(arch, code.segment, code.offset, is_return, rule) &&
-             is_entry_code(object, address))
+    if (is_entry || (!infer_rule(arch, code.segment, code.offset, is_return, rule) &&
+                     is_entry_code(object, address)))
         rule->kind = RULE_ROOT;
     return address;
 }

@@ -19,6 +19,8 @@ enum fetch {
 static inline void register_set(struct registers *registers, unsigned number, uint64_t value,
                                 bool is_address)
 {
+    if (number >= ARCH_REGISTERS)
+        return;
     uint64_t bit = REGISTER_BIT(number);
     registers->values[number] = value;
     registers->known |= bit;

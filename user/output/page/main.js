@@ -10,7 +10,10 @@ let summed = null;
 /** @type {Flame | null} */
 let flame = null;
 
-/** A function called operator[] is searched for as it is typed. @param {string[]} names */
+/**
+ * A function called operator[] is searched for as it is typed.
+ * @param {string[]} names
+ */
 function findMatches(names) {
     const text = state.get('search');
     if (!text) return null;

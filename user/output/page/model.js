@@ -99,7 +99,10 @@ class Model {
         return box.children.sort((a, b) => widthOf(b) - widthOf(a));
     }
 
-    /** The value of the samples that have any of these frames. @param {boolean[]} matches */
+    /**
+     * The value of the samples that have any of these frames.
+     * @param {boolean[]} matches
+     */
     matchedValue(matches) {
         const isCovered = new Uint8Array(this.parents.length);
         let value = 0;
@@ -110,7 +113,10 @@ class Model {
         return value;
     }
 
-    /** A call that recursion repeats counts once for each sample. @param {number} frame */
+    /**
+     * A call that recursion repeats counts once for each sample.
+     * @param {number} frame
+     */
     neighboursOf(frame) {
         /** @type {Map<number, number>[]} */
         const sums = [new Map(), new Map()];
@@ -139,7 +145,10 @@ class Model {
         return sums.map((side) => [...side].filter((pair) => pair[1]).sort((a, b) => b[1] - a[1]));
     }
 
-    /** The test of comparison.c. @param {Amount} amount */
+    /**
+     * The test of comparison.c.
+     * @param {Amount} amount
+     */
     isRealChange({ value, before }) {
         const test = this.data.comparison;
         if (!test || value === before) return false;
@@ -154,7 +163,10 @@ class Model {
     }
 }
 
-/** In a comparison both sides give width, so that what has gone still shows. @param {Amount} amount */
+/**
+ * In a comparison both sides give width, so that what has gone still shows.
+ * @param {Amount} amount
+ */
 function widthOf(amount) {
     return amount.value + amount.before;
 }

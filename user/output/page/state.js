@@ -3,7 +3,10 @@
 /** @param {string} id */
 const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
 
-/** Names are only ever set as text. @param {string} tag */
+/**
+ * Names are only ever set as text.
+ * @param {string} tag
+ */
 function element(tag, text = '', className = '') {
     return Object.assign(document.createElement(tag), { textContent: text, className });
 }
@@ -38,7 +41,10 @@ function formatValue(value, unit) {
 /** @param {number} part @param {number} whole */
 const formatShare = (part, whole) => `${(whole ? (100 * part) / whole : 0).toFixed(1)}%`;
 
-/** Sizes a canvas for the screen's pixels, and clears it. @param {HTMLCanvasElement} canvas */
+/**
+ * Sizes a canvas for the screen's pixels, and clears it.
+ * @param {HTMLCanvasElement} canvas
+ */
 function beginDrawing(canvas) {
     canvas.width = canvas.clientWidth * devicePixelRatio;
     canvas.height = canvas.clientHeight * devicePixelRatio;

@@ -95,7 +95,10 @@ function showNeighbours(model, frame) {
         neighbours.slice(0, 50).map(([other, value]) => functionRow(model, other, [shareCell(model, value)]))));
 }
 
-/** A menu for each label, with its values by falling weight. @param {ProfileData} data */
+/**
+ * A menu for each label, with its values by falling weight.
+ * @param {ProfileData} data
+ */
 function showFilters(data) {
     const weights = new Float64Array(data.labelSets.length);
     data.values.forEach((value, sample) => (weights[data.sampleLabels[sample]] += value));

@@ -21,7 +21,10 @@ const formatTime = (seconds) => new Date(seconds * 1000).toLocaleString([], {
 class Timeline {
     constructor() {
         this.canvas = /** @type {HTMLCanvasElement} */ (byId('timeline'));
-        /** The start, the length and the CPU time of each interval, in seconds. @type {number[][]} */
+        /**
+         * The start, the length and the CPU time of each interval, in seconds.
+         * @type {number[][]}
+         */
         this.intervals = [];
         /** @type {TimeRange} */
         this.shown = [0, 1];
