@@ -121,7 +121,8 @@ static void on_recorded(int fd, short what, void *context)
     struct recorder *recorder = pull->server->agent->recorder;
     recorder_drain(recorder);
     recorder_settle(recorder);
-    AUTO_PROFILE struct profile *profile = pull->profile = recording_end(recorder, pull->recording);
+    AUTO_PROFILE __attribute__((unused)) struct profile *profile = pull->profile =
+        recording_end(recorder, pull->recording);
     pull->recording = NULL;
     start_job(pull, write_pulled);
 }

@@ -6,6 +6,7 @@
 #include "base/embed.h"
 #include "base/units.h"
 #include "capture/cgroup.h"
+#include "capture/kernel_types.h"
 #include "capture/trigger.h"
 
 #include <bpf/bpf.h>
@@ -210,10 +211,14 @@ bool program_load(struct program *program, const struct capture_options *options
     program->cpu_count = libbpf_num_possible_cpus();
     if (program->cpu_count <= 0)
         return fail(error, "cannot count the CPUs; mount sysfs on /sys");
+    AUTO_CLOSE int types = memfd_create("kernel types", MFD_CLOEXEC);
+    AUTO_FREE char *types_path = xasprintf("/proc/self/fd/%d", types);
+    const char *given_path = options->host.btf_path;
     LIBBPF_OPTS(bpf_object_open_opts, how, .object_name = "bpfprof",
-                .btf_custom_path = options->host.btf_path);
+                .btf_custom_path = given_path ? given_path : types_path);
     program->object = bpf_object__open_mem(bpf_object, (size_t)(bpf_object_end - bpf_object), &how);
-    if (!program->object)
+    if (!program->object ||
+        (!given_path && !kernel_types_extract(bpf_object__btf(program->object), types)))
         return explain_refusal(options, errno, error);
     if (!apply_settings(program, options, error))
         return false;
