@@ -121,10 +121,10 @@ static void on_recorded(int fd, short what, void *context)
     struct recorder *recorder = pull->server->agent->recorder;
     recorder_drain(recorder);
     recorder_settle(recorder);
-    AUTO_PROFILE __attribute__((unused)) struct profile *profile = pull->profile =
-        recording_end(recorder, pull->recording);
+    struct profile *profile = pull->profile = recording_end(recorder, pull->recording);
     pull->recording = NULL;
     start_job(pull, write_pulled);
+    profile_destroy(profile);
 }
 
 /* `absent` if it is not given, and -1 if it is no number. */

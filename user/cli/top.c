@@ -73,7 +73,7 @@ static void draw_callers(const struct top *top, size_t row, size_t end)
         uint32_t most = 0;
         for (uint32_t frame = 1; frame < tree->frames.count; frame++)
             most = by_caller[frame] > by_caller[most] ? frame : most;
-        terminal_print(row, 0, most ? "%6.1f%%  %s%s" : "",
+        terminal_print(row, 0, most ? "%6.1f%%  %s%s" : " ",
                        percent((double)by_caller[most], (double)tree->frames.items[chosen].total),
                        frame_name(tree, most), frame_suffix(tree, most));
         by_caller[most] = 0;
@@ -98,7 +98,7 @@ static void draw(const struct top *top)
         uint32_t id = place < tree->frames.count ? top->ranked[place] : 0;
         const struct named_frame *frame = &tree->frames.items[id];
         terminal_print(HEADING_ROWS + place - first, id && place == top->cursor ? REVERSE : 0,
-                       id ? "%6.1f%% %6.1f%%  %s%s" : "", percent((double)frame->self, whole),
+                       id ? "%6.1f%% %6.1f%%  %s%s" : " ", percent((double)frame->self, whole),
                        percent((double)frame->total, whole), frame_name(tree, id),
                        frame_suffix(tree, id));
     }
