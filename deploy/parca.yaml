@@ -1,4 +1,4 @@
-# Parca scrapes each agent back to back. The agent's labels arrive on the samples.
+# Parca scrapes each agent back to back. It keeps no labels of samples: see docs/agent.md.
 object_storage:
   bucket: {type: FILESYSTEM, config: {directory: ./data}}
 scrape_configs:

@@ -15,8 +15,8 @@ from stacks import Stacks
 
 ROOT = pathlib.Path(__file__).resolve().parent.parent
 WORKLOADS = ROOT / "tests/workloads"
-BUILT = ROOT / "build/workloads"
 BPFPROF = os.environ.get("BPFPROF", str(ROOT / "build/bpfprof"))
+BUILT = pathlib.Path(BPFPROF).parent / "workloads"
 # So that -a and the agent see nothing but what the test starts.
 OWN_PIDS = ["unshare", "--pid", "--fork", "--mount-proc", "--kill-child"]
 NO_CHAIN = ("-fomit-frame-pointer",)

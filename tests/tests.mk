@@ -21,7 +21,8 @@ guests:
 	set -e; for arch in $(ARCHES); do $(MAKE) -s release ARCH=$$arch; done
 
 test-vm: guests
-	$(PYTEST) tests/vm
+	$(MAKE) -s deb
+	$(PYTEST) tests/vm tests/release
 
 test-cluster: build/image
 	$(PYTEST) tests/cluster

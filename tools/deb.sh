@@ -7,7 +7,8 @@ install -D -m 755 "build/$2/bpfprof" "$root/usr/bin/bpfprof"
 install -D -m 644 deploy/bpfprof.service "$root/lib/systemd/system/bpfprof.service"
 install -D -m 644 deploy/completion.bash "$root/usr/share/bash-completion/completions/bpfprof"
 install -D -m 644 deploy/bpfprof.1 "$root/usr/share/man/man1/bpfprof.1"
-install -D -m 644 -t "$root/usr/share/doc/bpfprof" README.md docs/*.md
+install -D -m 644 -t "$root/usr/share/doc/bpfprof" README.md
+install -D -m 644 -t "$root/usr/share/doc/bpfprof/docs" docs/*
 gzip -9n "$root/usr/share/man/man1/bpfprof.1"
 install -D -m 644 /dev/stdin "$root/DEBIAN/control" <<CONTROL
 Package: bpfprof

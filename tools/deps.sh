@@ -17,7 +17,7 @@ if [[ $goals =~ test|bench|fuzz ]]; then
     command -v node >/dev/null || packages+=(nodejs)
     command -v javac >/dev/null || packages+=(default-jdk-headless)
 fi
-[[ ! $goals =~ bench ]] || packages+=(linux-perf time redis-server redis-tools)
+[[ ! $goals =~ bench ]] || packages+=(linux-perf python3-dbg time redis-server redis-tools)
 [[ ! $goals =~ lint ]] || packages+=(clang-format clang-tidy shellcheck flake8 node-typescript)
 if [[ $goals =~ release|deb|image|test-vm|test-all ]]; then
     packages+=(

@@ -11,7 +11,7 @@ import types
 
 from harness import BPFPROF, WORKLOADS, build, run, started, tell_to_go_on
 
-SECONDS = float(os.environ.get("BENCH_SECONDS", 4))
+SECONDS = float(os.environ.get("BENCH_SECONDS", 10))
 ATTACH = 0.6
 ROOTS = re.compile(
     r"__libc_start|start_thread|clone3?\b|\b_start\b|_dl_start|runtime\.(goexit|mstart|mcall|rt0)"

@@ -6,12 +6,16 @@ import tempfile
 
 import against_perf
 import continuous
+import scale
 import viewing
 
 PARTS = {
     "perf": against_perf.native,
     "runtimes": against_perf.runtimes,
     "slowdown": against_perf.slowdown,
+    "lines": scale.lines,
+    "shortcuts": scale.shortcuts,
+    "scale": scale.scale,
     "storm": continuous.storm,
     "agent": continuous.agent,
     "viewing": viewing.viewing,
