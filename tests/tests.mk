@@ -40,11 +40,11 @@ fuzzer:
 fuzz: all fuzzer
 	FUZZ_SECONDS=$(FUZZ_SECONDS) $(PYTEST) tests/fuzz
 
-# One run, so that there is one closing line.
 test-all:
 	$(MAKE) -s testable fuzzer
 	$(MAKE) -s guests
 	$(MAKE) -s build/image
+	$(MAKE) -s deb
 	$(PYTEST) --durations=8 tests
 
 lint: $(PROTOS)

@@ -7,7 +7,7 @@ import socket
 
 import pytest
 
-from harness import ROOT, build, build_id, copy, run
+from harness import OWN_PIDS, ROOT, build, build_id, copy, run
 
 INLINED = r"_start;.*;main;shop::Basket<int>::weigh;outer_step;inner_step"
 
@@ -91,35 +91,17 @@ def test_debuginfod(recording, tmp_path):
     debug.rename(tmp_path / "served/names.debug")
     # The server listens on every address, so it gets a network of its own.
     script = f"""ip link set lo up
-        debuginfod -F -p 8002 -d :memory: served 2>/dev/null &
-        until DEBUGINFOD_CACHE_PATH=$(mktemp -dp .) debuginfod-find debuginfo {program}; do
-            sleep 0.5; kill -USR1 $!  # its first scan can miss a file that is brand new
-        done
+        debuginfod -F -p 8002 -d :memory: -t 1 served 2>/dev/null &
+        until DEBUGINFOD_CACHE_PATH=$(mktemp -dp .) timeout 2 debuginfod-find debuginfo {program}
+        do sleep 0.3; done
         "$@" """
     environment = dict(
         os.environ,
         DEBUGINFOD_URLS="http://127.0.0.1:8002",
         DEBUGINFOD_CACHE_PATH=str(tmp_path / "cache"),
     )
-    expect_inlined_calls(
-        recording.run(
-            "--",
-            program,
-            env=environment,
-            prefix=[
-                "unshare",
-                "--net",
-                "--pid",
-                "--fork",
-                "--mount-proc",
-                "--kill-child",
-                "sh",
-                "-c",
-                script,
-                "sh",
-            ],
-        )
-    )
+    prefix = *OWN_PIDS, "--net", "sh", "-c", script, "sh"
+    expect_inlined_calls(recording.run("--", program, env=environment, prefix=prefix))
 
 
 def test_silent_debuginfod_is_asked_only_once(recording, tmp_path):
