@@ -8,7 +8,7 @@ import signal
 import pytest
 
 import shapes
-from harness import OWN_PIDS, build, copy, run, started, tell_to_go_on
+from harness import OWN_PIDS, build, build_id, copy, run, started, tell_to_go_on
 
 
 def lives():
@@ -47,6 +47,25 @@ def test_main_thread_that_ended_before_the_attach(recording):
 def test_main_thread_that_ends_while_recording(recording):
     stacks = recording.run("--", lives(), "orphan", input="\n").stacks()
     stacks.having("survivor$").expect(shapes.START + "outlive;survivor", least=200)
+
+
+def test_thread_that_ended_before_its_samples_were_read(recording):
+    """A 32-bit vDSO can only be read through a living thread."""
+    program = build("lives.c", "-m32", "-idirafter/usr/include/x86_64-linux-gnu")
+    with started(program, "outlast") as target:
+        target.stdout.readline()
+        with recording.running("-d", "700ms", "-p", target.pid) as profiler:
+            profiler.send_signal(signal.SIGSTOP)
+            tell_to_go_on(target)
+            target.stdout.readline()
+            profiler.send_signal(signal.SIGCONT)
+    recording.stacks().expect_whole(least=100)
+
+
+def test_sample_in_the_middle_of_exec_leaves_the_build_id(recording):
+    for _ in range(10):
+        recording.run("-F", 10000, "--symbols=none", "--", build("shapes.c"), 2, "split")
+        assert recording.profile.mappings[0].build_id == build_id(build("shapes.c"))
 
 
 def test_exec_keeps_the_names_of_both_programs(recording):

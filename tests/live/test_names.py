@@ -90,8 +90,9 @@ def test_debuginfod(recording, tmp_path):
     program, debug = split_off(tmp_path)
     debug.rename(tmp_path / "served/names.debug")
     # The server listens on every address, so it gets a network of its own.
+    # With DEBUGINFOD_URLS it would pass each miss on to itself, and hang.
     script = f"""ip link set lo up
-        debuginfod -F -p 8002 -d :memory: -t 1 served 2>/dev/null &
+        DEBUGINFOD_URLS= debuginfod -F -p 8002 -d :memory: -t 1 served 2>/dev/null &
         until DEBUGINFOD_CACHE_PATH=$(mktemp -dp .) timeout 2 debuginfod-find debuginfo {program}
         do sleep 0.3; done
         "$@" """

@@ -32,6 +32,11 @@ def test_shape_without_frame_pointers(recording, shape):
     stacks.user_halves().expect(shapes.pattern([shape]))
 
 
+def test_assembly_with_empty_cfi(recording):
+    stacks = recording.run("--", build("empty_cfi.c")).stacks().having("undescribed$")
+    stacks.expect(shapes.START + "main;undescribed", share=1, least=100)
+
+
 def test_vfork_parent_and_child(recording):
     stacks = profile_shapes(recording, build("shapes.c", *NO_CHAIN), ["vfork"], milliseconds=30)
     stacks.user_halves().expect(shapes.pattern(["vfork"]))

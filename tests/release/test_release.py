@@ -32,7 +32,7 @@ def test_package(tmp_path):
     assert run(installed, "--version").stdout == f"bpfprof {version}"
     run(installed, "-o", "out.folded", "--", build("shapes.c"), 300, "leaves", cwd=tmp_path)
     shapes.expect_exact(Stacks.parse((tmp_path / "out.folded").read_text()), ["leaves"])
-    assert "/usr/bin/bpfprof agent" in (tmp_path / "lib/systemd/system/bpfprof.service").read_text()
+    assert " bpfprof agent\n" in (tmp_path / "lib/systemd/system/bpfprof.service").read_text()
     assert ".TH BPFPROF" in run("zcat", tmp_path / "usr/share/man/man1/bpfprof.1.gz").stdout
     complete = (
         ". usr/share/bash-completion/completions/bpfprof; COMP_WORDS=(bpfprof agent --retain-);"

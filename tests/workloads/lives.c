@@ -60,6 +60,22 @@ static void grow(void)
     wait(NULL);
 }
 
+static FRAME void *poll_the_clock(void *unused)
+{
+    FOR_MS(150)
+    sink++;
+    return unused;
+}
+
+static void outlast_a_thread(void)
+{
+    pthread_t thread;
+    await_input();
+    pthread_create(&thread, NULL, poll_the_clock, NULL);
+    pthread_join(thread, NULL);
+    await_input();
+}
+
 static FRAME void *outlive(void *unused)
 {
     usleep(100000);
@@ -149,6 +165,8 @@ FRAME int main(int argc, char **argv)
         grow();
     if (!strcmp(story, "orphan") && pthread_create(&thread, NULL, outlive, NULL) == 0)
         pthread_exit(NULL);
+    if (!strcmp(story, "outlast"))
+        outlast_a_thread();
     if (!strcmp(story, "plugins"))
         swap_plugins(argv + 2);
     if (!strcmp(story, "memfd"))

@@ -4,6 +4,8 @@
 #include "object/go_rule.h"
 #include "object/infer.h"
 
+#include <dwarf.h>
+
 #define ENTRY_CODE_BYTES 96
 
 struct code {
@@ -60,6 +62,26 @@ static bool is_planted(struct object *object, uint64_t resume, struct code code)
            !follows_call(object->image->arch, code.segment, code.offset);
 }
 
+static bool has_no_instructions(const struct fde *fde)
+{
+    size_t padding = 0;
+    while (padding < fde->instructions.size && fde->instructions.data[padding] == DW_CFA_nop)
+        padding++;
+    return padding == fde->instructions.size;
+}
+
+/* Assembly may have an empty FDE and yet make a frame, as riscv64's lazy binder does. */
+static void correct_empty_cfi(const struct arch *arch, struct code code, bool is_return,
+                              struct rule *rule)
+{
+    struct rule seen;
+    memset(&seen, 0, sizeof(seen));
+    if (rule->kind == RULE_STEP && infer_rule(arch, code.segment, code.offset, is_return, &seen) &&
+        seen.cfa.kind == PLACE_VALUE && seen.cfa.base == arch->sp && rule->cfa.base == arch->sp &&
+        seen.cfa.offset > rule->cfa.offset)
+        memcpy(rule, &seen, rule_size(&seen));
+}
+
 /* Returns the address that stands for the frame. */
 static uint64_t find_rule(struct object *object, uint64_t pc, bool is_return, struct rule *rule)
 {
@@ -83,8 +105,11 @@ static uint64_t find_rule(struct object *object, uint64_t pc, bool is_return, st
     }
     bool is_entry =
         has_fde && fde.start == object->image->header.e_entry && is_program(object->image);
-    if (!is_entry && has_fde && cfi_rule(arch, &fde, address, rule))
+    if (!is_entry && has_fde && cfi_rule(arch, &fde, address, rule)) {
+        if (has_no_instructions(&fde) && !fde.is_signal_frame)
+            correct_empty_cfi(arch, code, is_return, rule);
         return fde.is_signal_frame ? resume : address;
+    }
     if (is_entry || (!infer_rule(arch, code.segment, code.offset, is_return, rule) &&
                      is_entry_code(object, address)))
         rule->kind = RULE_ROOT;

@@ -169,13 +169,19 @@ void processes_apply(struct processes *processes, const struct change *change)
     }
 }
 
+/* The sampled thread may have ended since, while its process lives on. */
+static pid_t live_task(const struct process_view *view)
+{
+    return procfs_live_thread(view->process->pid, view->task);
+}
+
 static void find_root(struct process_view *view)
 {
     struct process *process = view->process;
     if (process->has_own_root)
         return;
     process->has_own_root = true;
-    struct root *root = root_of_task(view->task);
+    struct root *root = root_of_task(live_task(view));
     /* It has ended. Its nearest living ancestor most likely shares its root. */
     for (size_t i = 0;
          !root && !process->root && i < ARRAY_SIZE(process->ancestors) && process->ancestors[i];
@@ -194,7 +200,7 @@ static void seek_file(struct process_view *view, struct mapping *mapping)
     if (object->was_reached || !object->id.inode || object->sites.count)
         return;
     object->was_sought = true;
-    int fd = reach_file(mapping, view->task, view->process->root);
+    int fd = reach_file(mapping, live_task(view), view->process->root);
     if (fd >= 0)
         object_use_file(object, fd, root_hold(view->process->root));
 }
@@ -241,14 +247,14 @@ static bool rescan(struct process_view *view)
         return false;
     process->scanned_at = now;
     /* A child that has gone since its fork left the same address space in its parent. */
-    return scan(view, view->task) ||
+    return scan(view, live_task(view)) ||
            (!process->is_known && view->start_stack && scan(view, process->ancestors[0]));
 }
 
 struct process *processes_attach(struct processes *processes, pid_t pid)
 {
-    struct process_view view = {processes, processes_get(processes, pid), procfs_live_thread(pid)};
-    scan(&view, view.task);
+    struct process_view view = {processes, processes_get(processes, pid), pid};
+    scan(&view, live_task(&view));
     return view.process;
 }
 
@@ -316,10 +322,12 @@ static void share_vdso(struct process_view *view, struct mapping *mapping, const
 {
     bool is_compat = arch != arch_host();
     struct object **shared = &view->processes->vdsos[is_compat];
-    if (!*shared)
+    /* One that could not be read has sites without rules, so each try gets a new object. */
+    if (!*shared || !(*shared)->image) {
+        object_release(*shared);
         *shared = object_create(VDSO_NAME);
-    if (!(*shared)->image)
-        object_use_image(*shared, reach_vdso(mapping, view->task, is_compat));
+        object_use_image(*shared, reach_vdso(mapping, live_task(view), is_compat));
+    }
     object_release(mapping->object);
     mapping->object = object_hold(*shared);
 }

@@ -77,15 +77,23 @@ bool procfs_mappings(pid_t task, void (*report)(void *context, const struct chan
     return true;
 }
 
-pid_t procfs_live_thread(pid_t pid)
+static bool has_address_space(pid_t task)
 {
+    char link[32], first;
+    snprintf(link, sizeof(link), "/proc/%d/exe", task);
+    return readlink(link, &first, 1) == 1;
+}
+
+pid_t procfs_live_thread(pid_t pid, pid_t preferred)
+{
+    if (has_address_space(preferred))
+        return preferred;
     AUTO_FREE char *path = xasprintf("/proc/%d/task", pid);
     DIR *threads = opendir(path);
     pid_t live = 0;
     for (struct dirent *entry; threads && !live && (entry = readdir(threads));) {
         pid_t thread = (pid_t)strtol(entry->d_name, NULL, 10);
-        AUTO_FREE char *stat = thread ? read_proc_file(thread, "stat", NULL) : NULL;
-        live = stat_field(stat, 28) ? thread : 0;
+        live = thread && has_address_space(thread) ? thread : 0;
     }
     if (threads)
         closedir(threads);

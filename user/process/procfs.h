@@ -17,5 +17,5 @@ bool procfs_facts(pid_t task, struct task_facts *facts);
 bool procfs_mappings(pid_t task, void (*report)(void *context, const struct change *change),
                      void *context);
 
-/* A thread of `pid` that still has the address space: the main one may have ended. */
-pid_t procfs_live_thread(pid_t pid);
+/* A thread of `pid` that still has the address space: `preferred` may have ended. */
+pid_t procfs_live_thread(pid_t pid, pid_t preferred);

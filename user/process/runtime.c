@@ -45,6 +45,7 @@ struct object *runtime_object(struct process *process, pid_t task)
 {
     if (process->generated)
         return process->generated;
+    task = procfs_live_thread(process->pid, task);
     struct task_facts facts = {.inner_pid = process->pid};
     procfs_facts(task, &facts);
     struct jit *jit = jit_create(process->root, facts.inner_pid, facts.owner, facts.started);

@@ -177,7 +177,9 @@ static void add(struct recorder *recorder, struct process *process,
         struct recording *recording = *each;
         uint32_t labels = labels_of(recorder, recording, process, record, state);
         struct object *program = recorder->main_program ? recorder->main_program : process->program;
-        if (!recording->profile->main_mapping && program)
+        /* In the middle of an exec, the program is mapped but its file is not open yet. */
+        if (!recording->profile->main_mapping && program &&
+            (program->was_reached || program->sites.count))
             recording->profile->main_mapping = builder_mapping(&recording->builder, program);
         uint32_t stack = builder_stack(&recording->builder, record, &recorder->unwound);
         if (state == STATE_RUNNABLE)
