@@ -5,7 +5,7 @@ SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 FUZZ_SECONDS ?= 600
 C_FILES = $(shell find arch bpf user vmlinux tests -name '*.[ch]' -o -name '*.cc')
 
-.PHONY: testable test test-vm test-cluster test-sanitized test-all guests fuzzer fuzz lint bench
+.PHONY: testable test test-vm test-cluster test-sanitized guests fuzzer fuzz lint bench
 
 $(OUT)/unit/%: $(OUT)/obj/tests/unit/%.o $(OBJECTS)
 	@mkdir -p $(@D)
@@ -39,13 +39,6 @@ fuzzer:
 
 fuzz: all fuzzer
 	FUZZ_SECONDS=$(FUZZ_SECONDS) $(PYTEST) tests/fuzz
-
-test-all:
-	$(MAKE) -s testable fuzzer
-	$(MAKE) -s guests
-	$(MAKE) -s build/image
-	$(MAKE) -s deb
-	$(PYTEST) --durations=8 tests
 
 lint: $(PROTOS)
 	clang-format --dry-run --Werror $(C_FILES)

@@ -19,13 +19,13 @@ if [[ $goals =~ test|bench|fuzz ]]; then
 fi
 [[ ! $goals =~ bench ]] || packages+=(linux-perf python3-dbg time redis-server redis-tools)
 [[ ! $goals =~ lint ]] || packages+=(clang-format clang-tidy shellcheck flake8 node-typescript)
-if [[ $goals =~ release|deb|image|test-vm|test-all ]]; then
+if [[ $goals =~ release|deb|image|test-vm ]]; then
     packages+=(
         gcc-{aarch64,s390x,sparc64,powerpc64le,riscv64}-linux-gnu dpkg-dev m4 flex bison autoconf
         libc6-dev-{arm64,s390x,sparc64,ppc64el,riscv64}-cross automake libtool autopoint pkg-config
     )
 fi
-[[ ! $goals =~ test-vm|test-all ]] || packages+=(qemu-system-{x86,arm,misc,ppc,sparc} cpio bc pahole)
+[[ ! $goals =~ test-vm ]] || packages+=(qemu-system-{x86,arm,misc,ppc,sparc} cpio bc pahole)
 
 export DEBIAN_FRONTEND=noninteractive
 apt-get -qq -o Acquire::Retries=3 update
