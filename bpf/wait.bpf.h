@@ -5,6 +5,7 @@
 
 #define PF_EXITING 0x4
 #define THREAD_METERS 64
+#define FOLLOWED_HASHES 4096
 
 struct task_struct___5_14 {
     unsigned int __state;
@@ -21,6 +22,19 @@ struct {
     __type(key, __u64);
     __type(value, struct wait_end_record);
 } waits SEC(".maps");
+
+/* How many of the tasks with each hash are in `waits`. It spares most switches the look-up. */
+__u32 followed[FOLLOWED_HASHES];
+
+static __always_inline __u32 *followed_like(__u64 task)
+{
+    return &followed[(task * 0x9e3779b97f4a7c15 >> 32) % FOLLOWED_HASHES];
+}
+
+static __always_inline struct wait_end_record *wait_of(__u64 task)
+{
+    return *followed_like(task) ? bpf_map_lookup_elem(&waits, &task) : NULL;
+}
 
 struct meter {
     __u64 window, count, count_before;
@@ -91,24 +105,27 @@ static __always_inline void begin_wait(void *context, struct task_struct *task, 
         bpf_map_delete_elem(&waits, &key);
     }
     struct wait_end_record *stored = bpf_map_lookup_elem(&waits, &key);
-    if (stored)
-        stored->left_at = bpf_ktime_get_ns();
+    if (!stored)
+        return;
+    stored->left_at = bpf_ktime_get_ns();
+    __sync_fetch_and_add(followed_like(key), 1);
 }
 
 static __always_inline void note_wakeup(__u64 task)
 {
-    struct wait_end_record *end = bpf_map_lookup_elem(&waits, &task);
+    struct wait_end_record *end = wait_of(task);
     if (end && !end->woken_at)
         end->woken_at = bpf_ktime_get_ns();
 }
 
 static __always_inline void end_wait(__u64 task)
 {
-    struct wait_end_record *end = bpf_map_lookup_elem(&waits, &task);
+    struct wait_end_record *end = wait_of(task);
     if (!end)
         return;
     end->header.time = bpf_ktime_get_ns();
     if (!send_bytes(end, sizeof(*end)))
         count(COUNTER_WAIT_ENDS_LOST, 1);
     bpf_map_delete_elem(&waits, &task);
+    __sync_fetch_and_add(followed_like(task), -1);
 }

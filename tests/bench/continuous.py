@@ -10,19 +10,19 @@ PROGRAMS, ROUNDS = 2000, 25
 
 
 def storm(folder):
-    yield "Pipe ping-pong", "µs a round trip", "With --off-cpu, median of 7, against none"
-    for name, pinning in ("on one CPU", [build("pinned.c"), 0]), ("on any CPU", []):
-        rounds = 100000 if pinning else 20000
-        work = *pinning, build("waits.c"), "storm", rounds
+    """Pinned, since the scheduler's choice of CPUs changes the time far more than a profiler."""
+    yield "Pipe ping-pong", "µs a round trip", "With --off-cpu, median of 21, against none"
+    for name, rounds in ("on-one-CPU", 60000), ("on-two-CPUs", 8000):
+        work = build("waits.c"), f"storm-{name}", rounds
         pairs = [
             [
                 float(run(*prefix, *work, cwd=folder).stdout)
                 for prefix in ([], [BPFPROF, "--off-cpu", "--symbols=none", "--"])
             ]
-            for _ in range(7)
+            for _ in range(21)
         ]
         plain, followed = map(statistics.median, zip(*pairs))
-        yield name, f"{plain / rounds * 1e6:.1f}", f"{followed / plain:.2f}"
+        yield name.replace("-", " "), f"{plain / rounds * 1e6:.1f}", f"{followed / plain:.2f}"
 
 
 def agent(folder):

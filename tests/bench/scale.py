@@ -37,10 +37,10 @@ def columns(stats):
 def scale(folder):
     yield "Load", *HEADING
     shapes, lives = build("shapes.c"), build("lives.c")
-    for rate in 2800, 28000:
-        twice = f"{shapes} 4000 recursion & {shapes} 4000 recursion; wait"
-        stats = stats_of(folder, "-F", rate, "--", "sh", "-c", twice)
-        yield f"-F {rate} on two CPUs, 55 frames", *columns(stats)
+    # Page faults, since a virtual machine's timer cannot reach such rates.
+    for rate in 5100, 51000:
+        stats = stats_of(folder, "-e", "page-faults", "-c", 1, "--", build("paced.c"), rate, 5)
+        yield f"{rate:,} page faults a second, 55 frames", *columns(stats)
     for count in 500, 5000:
         yield f"{count:,} threads", *columns(stats_of(folder, "--", lives, "crowd", count))
     for count in 200, 2000:

@@ -36,6 +36,13 @@ def test_descriptors_do_not_grow_with_threads(recording):
     recording.stacks().having("idle_then_burn").expect_whole()
 
 
+def test_reader_outranks_a_crowd_but_its_command_does_not(recording):
+    niceness = "--", "sh", "-c", "ps -o ni= -p $PPID; nice"
+    for given, expected in (0, ["-20", "0"]), (5, ["5", "5"]):
+        recording.run(*niceness, prefix=["nice", "-n", given - os.nice(0)])
+        assert recording.output.split() == expected
+
+
 def test_main_thread_that_ended_before_the_attach(recording):
     with started(lives(), "orphan") as target:
         target.stdout.readline()

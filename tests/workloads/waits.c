@@ -68,6 +68,14 @@ static double now(void)
     return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
 }
 
+static void pin(pthread_t thread, unsigned cpu)
+{
+    cpu_set_t cpus;
+    CPU_ZERO(&cpus);
+    CPU_SET(cpu, &cpus);
+    pthread_setaffinity_np(thread, sizeof(cpus), &cpus);
+}
+
 FRAME int main(int argc, char **argv)
 {
     pthread_t thread;
@@ -83,7 +91,9 @@ FRAME int main(int argc, char **argv)
     }
     if (!strcmp(argv[1], "compete") && pthread_create(&thread, NULL, compete, (void *)count) == 0)
         compete((void *)count);
-    if (!strcmp(argv[1], "storm") && pthread_create(&thread, NULL, pong, NULL) == 0) {
+    if (strstr(argv[1], "storm") && pthread_create(&thread, NULL, pong, NULL) == 0) {
+        if (strstr(argv[1], "-on-"))
+            pin(pthread_self(), 0), pin(thread, strstr(argv[1], "-on-two") != NULL);
         double start = now();
         ping(count);
         printf("%f\n", now() - start);

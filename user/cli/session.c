@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <signal.h>
 #include <sys/pidfd.h>
+#include <sys/resource.h>
 #include <sys/signalfd.h>
 
 enum {
@@ -81,6 +82,10 @@ bool session_open(struct session *session, const struct options *options, struct
     session->recorder = recorder_create(&options->capture, options->unwind, error);
     if (!session->recorder)
         return false;
+    /* Among thousands of runnable threads, a fair share is too little to keep the ring drained. */
+    session->niceness = getpriority(PRIO_PROCESS, 0);
+    if (session->niceness <= 0)
+        setpriority(PRIO_PROCESS, 0, PRIO_MIN);
     drop_privileges(false);
     session->watched.items[WATCH_BUFFERS].fd = session->recorder->capture->wake_fd;
     vec_foreach (pid, &options->pids)
@@ -133,6 +138,7 @@ bool session_step(struct session *session, int input_fd)
 struct profile *session_stop(struct session *session)
 {
     recorder_stop(session->recorder);
+    setpriority(PRIO_PROCESS, 0, session->niceness);
     struct profile *profile = recording_end(session->recorder, session->recording);
     if (session->child.pid && session->state == SESSION_TIME_UP)
         child_terminate(&session->child);

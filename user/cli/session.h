@@ -22,6 +22,7 @@ struct session {
     size_t live_targets;
     enum session_state state;
     uint64_t sampling_since;
+    int niceness; /* from before the recording */
 };
 
 /* Close the session after a failure too. */

@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <malloc.h>
 #include <sys/stat.h>
 #include <zlib.h>
 
@@ -80,6 +81,9 @@ static bool read_folder(struct profile *into, const char *path, const struct sel
     stored_list files = {0};
     if (!store_list(path, &files))
         return fail(error, "cannot read %s: %s; check its permissions", path, strerror(errno));
+    /* Or each file's memory goes back to the kernel, and the next one faults it in again. */
+    mallopt(M_MMAP_THRESHOLD, 8 * MIB);
+    mallopt(M_TRIM_THRESHOLD, 16 * MIB);
     size_t tried = 0, read = 0;
     vec_foreach (file, &files) {
         if (!stored_file_overlaps(file, selection->since, selection->until))
