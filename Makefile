@@ -22,7 +22,7 @@ WARNINGS := -Wall -Wextra -Werror -Wno-missing-field-initializers
 SOURCE_FLAGS := -std=gnu11 -D_GNU_SOURCE -DHOST_ARCH=arch_$(ARCH) -DVERSION='"$(VERSION)"' \
 	-I. -Iuser -isystem $(OUT)/generated
 BPF_FLAGS := -target $(BPF_TARGET) -O2 -g -I. -Iarch/$(ARCH) -idirafter /usr/include
-LIBS := -lbpf -ldw -lelf -liberty -lprotobuf-c -ljansson -levent_openssl -levent_extra -levent_core -lssl -lcrypto -lzstd -llzma -lz -lm $(EXTRA_LIBS)
+LIBS := -lbpf -ldw -lelf -liberty -lprotobuf-c -ljansson -levent_openssl -levent_extra -levent_core -lssl -lcrypto -ldeflate -lzstd -llzma -lz -lm $(EXTRA_LIBS)
 
 SOURCES := $(wildcard arch/*.c arch/*/*.c user/*/*.c)
 PROTOS := $(patsubst %.proto,$(OUT)/generated/%.pb-c.c,$(notdir $(wildcard user/*/*.proto)))

@@ -5,7 +5,7 @@ goals=" $* "
 packages=(
     make gcc libc6-dev clang llvm libbpf-dev libelf-dev libdw-dev libiberty-dev libprotobuf-c-dev
     protobuf-c-compiler zlib1g-dev liblzma-dev libzstd-dev libevent-dev libssl-dev libjansson-dev
-    ca-certificates
+    libdeflate-dev ca-certificates
 )
 if [[ $goals =~ test|bench|fuzz ]]; then
     packages+=(

@@ -12,7 +12,7 @@ flags="-O2 -w -fPIC -ffunction-sections -fdata-sections"
 unpack_packages() {
     private_apt "$debian_arch" bookworm apt-get -qq download libbpf-dev libelf-dev libdw-dev \
         libiberty-dev libprotobuf-c-dev zlib1g-dev liblzma-dev libzstd-dev libevent-dev \
-        libssl-dev libjansson-dev
+        libssl-dev libjansson-dev libdeflate-dev
     for package in *.deb; do dpkg-deb -x "$package" "$sysroot"; done
 }
 
@@ -26,6 +26,13 @@ build_zlib() {
     CHOST=$triple CFLAGS=$flags ./configure --static
     "${make[@]}" libz.a
     cp libz.a "$prefix/lib" && cp zconf.h zlib.h "$prefix/include"
+}
+
+build_libdeflate() {
+    # shellcheck disable=SC2086
+    "$triple-gcc" $flags -I. -c lib/{adler32,deflate_decompress,utils,zlib_decompress}.c
+    "$triple-ar" rcs "$prefix/lib/libdeflate.a" ./*.o
+    cp libdeflate.h "$prefix/include"
 }
 
 build_elfutils() {
@@ -94,7 +101,9 @@ build_libevent() {
 }
 
 build_from_source() {
-    local sources=(zlib elfutils libbpf libiberty protobuf-c xz-utils libzstd jansson openssl libevent)
+    local sources=(
+        zlib libdeflate elfutils libbpf libiberty protobuf-c xz-utils libzstd jansson openssl libevent
+    )
     mkdir -p "$prefix"/{lib,include/{elfutils,libiberty,protobuf-c}}
     private_apt "$(dpkg --print-architecture)" bookworm apt-get -qq source "${sources[@]}"
     for source in "${sources[@]}"; do

@@ -2,10 +2,10 @@
 
 #include "base/text.h"
 
+#include <libdeflate.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/mman.h>
-#include <zlib.h>
 #include <zstd.h>
 
 #define SEGMENT_LIMIT 256
@@ -181,14 +181,23 @@ struct section image_section(const struct image *image, const char *name)
     return (struct section){0};
 }
 
+/* zlib would take half of the time that lines from a Debian debug package need. */
+static bool inflate_exactly(struct bytes packed, uint8_t *buffer, size_t size)
+{
+    struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
+    bool is_whole =
+        inflater && libdeflate_zlib_decompress(inflater, packed.data, packed.size, buffer, size,
+                                               NULL) == LIBDEFLATE_SUCCESS;
+    libdeflate_free_decompressor(inflater);
+    return is_whole;
+}
+
 static struct bytes unpack(struct image *image, struct bytes packed, uint64_t method, uint64_t size)
 {
     uint8_t *buffer = packed.size ? malloc(size + 1) : NULL;
-    uLongf inflated = size;
     bool whole = buffer && (method == COMPRESS_ZSTD
                                 ? ZSTD_decompress(buffer, size, packed.data, packed.size) == size
-                                : uncompress(buffer, &inflated, packed.data, packed.size) == Z_OK &&
-                                      inflated == size);
+                                : inflate_exactly(packed, buffer, size));
     if (!whole) {
         free(buffer);
         return (struct bytes){0};

@@ -2,6 +2,9 @@
 
 /* A step costs BPF about as much as copying this many bytes. */
 #define BYTES_PER_STEP 400
+/* Of stacks that fit the copy. Their common frames are soon known, and the rare ones save little.
+ */
+#define TEACH_ONE_IN 4
 
 /* A place's offset from the register that the CFA is counted from, if it is a plain one. */
 static bool offset_of(const struct rule *rule, struct place place, int64_t *offset)
@@ -83,9 +86,11 @@ static void store(struct shortcut_set *table, uint64_t key, struct shortcut shor
 static bool is_worth_teaching(const struct arch *arch, const struct sample_record *record,
                               const struct unwound *unwound)
 {
+    static unsigned chances;
     uint64_t bytes = record->stack_top - record->registers[arch->sp];
     return record->stack_top && bytes > SHORTCUT_STACK_BYTES &&
-           (unwound->stop == STOP_STACK_SIZE || bytes / BYTES_PER_STEP > unwound->count);
+           (unwound->stop == STOP_STACK_SIZE ||
+            (bytes / BYTES_PER_STEP > unwound->count && chances++ % TEACH_ONE_IN == 0));
 }
 
 void shortcuts_teach(struct shortcut_set *table, const struct arch *arch,

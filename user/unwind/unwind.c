@@ -5,6 +5,8 @@
 
 /* A frame this close to the top of its stack is the C library's start-up code. */
 #define START_UP_BYTES 512
+#define PREFETCH_BYTES 32768
+#define CACHE_LINE 64
 
 struct walk {
     const struct unwinder *unwinder;
@@ -202,6 +204,9 @@ void unwind(const struct unwinder *unwinder, const struct arch *arch,
         .kind = PC_EXACT,
         .go = record->go,
     };
+    /* Another CPU wrote these long ago, and each frame would wait for its own cache miss. */
+    for (size_t at = 0; at < record->span_bytes && at < PREFETCH_BYTES; at += CACHE_LINE)
+        __builtin_prefetch(walk.memory.spans + at);
     memcpy(walk.registers.values, record->registers, sizeof(walk.registers.values));
     if (record->flags & SAMPLE_ONLY_SP)
         walk.registers.known = REGISTER_BIT(arch->sp);
