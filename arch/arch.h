@@ -112,8 +112,7 @@ struct arch {
     } go_chain;
     uint8_t go_system_sp_at;
 
-    /* The procedure linkage table, where each entry has the same size and order as its relocation.
-     */
+    /* The procedure linkage table: entries of one size, in the order of their relocations. */
     uint8_t plt_header_size, plt_entry_size;
 
     bool defers_user_half; /* a sample in kernel mode may be unable to read user memory */

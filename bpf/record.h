@@ -55,8 +55,7 @@ struct stack_span {
     __u64 address, size;
 };
 
-/* Followed by the kernel frames (leaf first), the chain links, the stack spans, and the branches.
- */
+/* Followed by the kernel frames (leaf first), chain links, stack spans, and branches. */
 struct sample_record {
     struct record_header header;
     __u32 tid;

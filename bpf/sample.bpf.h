@@ -44,8 +44,7 @@ __noinline int capture_registers(__u32 slot)
     struct task_struct *task = (void *)bpf_get_current_task();
     /* Each pointer is tested, because on s390x the kernel can read address 0. */
     struct mm_struct *memory = BPF_CORE_READ(task, mm);
-    /* An exiting task has no mm; in execve the new one has no code yet, and the registers are old.
-     */
+    /* An exiting task has no mm. In execve the new one has no code, and the registers are old. */
     if (!scratch || BPF_CORE_READ(task, flags) & (PF_KTHREAD | PF_IO_WORKER) || !memory ||
         !BPF_CORE_READ(memory, start_code))
         return false;

@@ -77,8 +77,7 @@ static void describe_transfer(uint32_t word, uint32_t delayed, struct instructio
         return;
     }
     describe_data(delayed, to);
-    /* A PLT entry jumps through %g1 or %g5 with a nop behind it, as a switch may: follow neither.
-     */
+    /* A PLT entry jumps through %g1 or %g5 before a nop, as a switch may: follow neither. */
     if (is(delayed, RESTORE) || (is_call ? restores_o7 : through == O7))
         to->flow = FLOW_RETURN;
     else

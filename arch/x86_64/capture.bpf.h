@@ -93,8 +93,7 @@ static __always_inline bool arch_read_link(const struct sample_record *record, _
     return true;
 }
 
-/* Go keeps g in the last word of the program's TLS block, unless C code has some too; and in r14.
- */
+/* Go keeps g in r14, and in the last word of the program's TLS block unless C code has some. */
 static __always_inline __u64 arch_goroutine(const struct sample_record *record,
                                             __u64 thread_pointer, int attempt)
 {

@@ -5,6 +5,7 @@ import json
 import os
 import re
 import signal
+import statistics
 import subprocess
 import time
 import types
@@ -196,26 +197,25 @@ def runtimes(folder):
 
 
 def slowdown(folder):
-    """The target's own clock, so that a profiler's start and end do not count."""
+    """Short rounds side by side, since a shared machine's speed drifts by more than the effect."""
     work = (
-        "/usr/bin/python3",
-        "-c",
-        (
-            "import time; start = time.monotonic(); sum(len(str(n)) for n in range(10**7));"
-            "print(time.monotonic() - start)"
-        ),
+        *("taskset", "-c", min(os.sched_getaffinity(0)), "/usr/bin/python3", "-c"),
+        "import time; start = time.monotonic(); sum(len(str(n)) for n in range(10**6));"
+        "print(time.monotonic() - start)",
     )
-    prefixes = {
-        "none": [],
+    profilers = {
+        "none, again": [],
         "bpfprof": [BPFPROF, "--symbols=none", "--stats=stats", "--"],
         "perf record -g": ["perf", "record", "-o", "perf.data", "-N", "-B", "-F", 999, "-g", "--"],
     }
-    times = {name: [] for name in prefixes}
-    for _ in range(5):
-        for name, prefix in prefixes.items():
-            times[name].append(float(run(*prefix, *work, cwd=folder).stdout))
-    yield "Profiler", "Target's time, best of 5, against none"
-    for name in prefixes:
-        yield name, f"{min(times[name]) / min(times['none']):.3f}"
-    start_up = json.loads((folder / "stats").read_text())["start_up_ns"]
-    yield "bpfprof's start to sampling", f"{start_up / 1e6:.0f} ms"
+    ratios, start_ups = {name: [] for name in profilers}, []
+    for _ in range(61):
+        for name, prefix in profilers.items():
+            plain, profiled = (float(run(*each, *work, cwd=folder).stdout) for each in ([], prefix))
+            ratios[name].append(profiled / plain)
+        start_ups.append(json.loads((folder / "stats").read_text())["start_up_ns"])
+    yield "Profiler", "Target's time against none, median of 61", "Quartiles"
+    for name in profilers:
+        low, middle, high = statistics.quantiles(ratios[name])
+        yield name, f"{middle:.3f}", f"{low:.2f} to {high:.2f}"
+    yield "bpfprof's start to sampling", f"{statistics.median(start_ups) / 1e6:.0f} ms", ""

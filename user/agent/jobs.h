@@ -9,8 +9,7 @@
 struct job {
     /* In the child, which has a copy of the agent's memory. Returns its exit status. */
     int (*work)(void *context, FILE *output);
-    /* In the agent. `output` is a file at its start; a child that crashed has a status above 128.
-     */
+    /* In the agent. `output` is a file at its start; a crashed child's status is above 128. */
     void (*finish)(void *context, int status, int output);
     void *context;
     pid_t child;

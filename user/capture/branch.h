@@ -12,8 +12,7 @@ struct branch {
     unsigned type, new_type;
 };
 
-/* The entry at `position`, of a machine with the byte order of `entries`. The newest comes first.
- */
+/* The entry at `position`, of a machine with the byte order of `entries`. The newest is first. */
 struct branch branch_at(struct bytes entries, size_t position);
 /* Its name, or its number if a newer kernel has sent one that we do not know. */
 struct short_text branch_type_name(unsigned type, unsigned new_type);

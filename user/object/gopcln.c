@@ -129,8 +129,7 @@ bool go_function_at(const struct go_table *table, uint64_t address, struct go_fu
     return function->name && bytes_uint(record, FUNCTION_FRAME_SIZES, 4);
 }
 
-/* Each table is a run of pairs: the change of the value, zigzag coded, and for how long it holds.
- */
+/* Each table is a run of pairs: the value's change, zigzag coded, and how long it holds. */
 static int32_t value_at(const struct go_table *table, const struct go_function *function,
                         size_t field, uint64_t address)
 {

@@ -4,9 +4,8 @@
 
 #define TABLE_BYTES_LIMIT GIB
 #define NAME_LIMIT 8192
-#define VISITS_PER_QUERY_LIMIT                                                                     \
-    4096 /* a real address lies in a few symbols, a crafted one in all                             \
-          */
+/* A real address lies in a few symbols, a crafted one in all. */
+#define VISITS_PER_QUERY_LIMIT 4096
 
 struct symbol_table {
     struct bytes entries, names;

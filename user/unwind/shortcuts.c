@@ -2,8 +2,7 @@
 
 /* A step costs BPF about as much as copying this many bytes. */
 #define BYTES_PER_STEP 400
-/* Of stacks that fit the copy. Their common frames are soon known, and the rare ones save little.
- */
+/* Of stacks that fit the copy. Their common frames are soon known, and rare ones save little. */
 #define TEACH_ONE_IN 4
 
 /* A place's offset from the register that the CFA is counted from, if it is a plain one. */
