@@ -80,7 +80,7 @@ $(SYSROOT)/ready:
 	tools/sysroot.sh $(TRIPLE) $(DEBIAN_ARCH) $(SYSROOT)
 
 release: $(if $(filter $(HOST),$(ARCH)),,$(SYSROOT)/ready)
-	$(MAKE) OUT=build/$(ARCH) CC=$(TRIPLE)-gcc \
+	$(MAKE) OUT=build/$(ARCH) CC=$(TRIPLE)-gcc CFLAGS="$(filter-out -g,$(CFLAGS))" \
 		CPPFLAGS="-isystem $(SYSROOT)/usr/include -isystem $(SYSROOT)/usr/include/$(TRIPLE)" \
 		LDFLAGS="-static -s -Wl,--gc-sections -L$(SYSROOT)/usr/lib -L$(SYSROOT)/usr/lib/$(TRIPLE)"
 

@@ -94,6 +94,18 @@ def is_waiting_for_samples(pid):
     return "poll" in pathlib.Path(f"/proc/{pid}/wchan").read_text()
 
 
+class StolenTime:
+    """What the hypervisor takes from now on. cpu-clock counts it; a process's CPU time does not."""
+
+    def __init__(self):
+        self.before = 0
+        self.before = self.seconds()
+
+    def seconds(self):
+        ticks = int(pathlib.Path("/proc/stat").read_text().split()[8])
+        return ticks / os.sysconf("SC_CLK_TCK") - self.before
+
+
 class Recording:
     """The files of one run, in `folder`."""
 

@@ -21,8 +21,8 @@ fi
 [[ ! $goals =~ lint ]] || packages+=(clang-format clang-tidy shellcheck flake8 node-typescript)
 if [[ $goals =~ release|deb|image|test-vm ]]; then
     packages+=(
-        gcc-{aarch64,s390x,sparc64,powerpc64le,riscv64}-linux-gnu dpkg-dev m4 flex bison autoconf
-        libc6-dev-{arm64,s390x,sparc64,ppc64el,riscv64}-cross automake libtool autopoint pkg-config
+        gcc-{aarch64,s390x,sparc64,powerpc64le,riscv64}-linux-gnu dpkg-dev m4 flex bison
+        libc6-dev-{arm64,s390x,sparc64,ppc64el,riscv64}-cross pkg-config
     )
 fi
 [[ ! $goals =~ test-vm ]] || packages+=(qemu-system-{x86,arm,misc,ppc,sparc} cpio bc pahole)

@@ -7,7 +7,7 @@ triple=$1 debian_arch=$2 sysroot=$3
 prefix=$sysroot/usr work=$sysroot/work
 unset MAKEFLAGS MAKELEVEL CFLAGS CPPFLAGS LDFLAGS CC ARCH
 make=(make -s -j"$(nproc)")
-flags="-O2 -w -fPIC -ffunction-sections -fdata-sections"
+flags=(-O2 -w -pipe -ffunction-sections -fdata-sections)
 
 unpack_packages() {
     private_apt "$debian_arch" bookworm apt-get -qq download libbpf-dev libelf-dev libdw-dev \
@@ -18,20 +18,31 @@ unpack_packages() {
 
 configure() {
     ./configure -q --host="$triple" --prefix="$prefix" --disable-shared \
-        --disable-dependency-tracking CFLAGS="$flags" CPPFLAGS="-I$prefix/include" \
+        --disable-dependency-tracking CFLAGS="${flags[*]}" CPPFLAGS="-I$prefix/include" \
         LDFLAGS="-L$prefix/lib" "$@"
 }
 
+# archive NAME FLAG... SOURCE.c...: for libraries whose configure takes longer than their code.
+archive() {
+    local name=$1 sources=() options=()
+    shift
+    for word; do
+        if [[ $word == *.c ]]; then sources+=("$word"); else options+=("$word"); fi
+    done
+    rm -f ./*.o
+    printf '%s\n' "${sources[@]}" |
+        xargs -n 2 -P "$(nproc)" "$triple-gcc" "${flags[@]}" -I"$prefix/include" "${options[@]}" -c
+    "$triple-ar" rcs "$prefix/lib/lib$name.a" ./*.o
+}
+
 build_zlib() {
-    CHOST=$triple CFLAGS=$flags ./configure --static
+    CHOST=$triple CFLAGS="${flags[*]}" ./configure --static
     "${make[@]}" libz.a
     cp libz.a "$prefix/lib" && cp zconf.h zlib.h "$prefix/include"
 }
 
 build_libdeflate() {
-    # shellcheck disable=SC2086
-    "$triple-gcc" $flags -I. -c lib/{adler32,deflate_decompress,utils,zlib_decompress}.c
-    "$triple-ar" rcs "$prefix/lib/libdeflate.a" ./*.o
+    archive deflate -I. lib/{adler32,deflate_decompress,utils,zlib_decompress}.c
     cp libdeflate.h "$prefix/include"
 }
 
@@ -48,56 +59,62 @@ build_elfutils() {
 
 build_libbpf() {
     "${make[@]}" -C src CC="$triple-gcc" AR="$triple-ar" BUILD_STATIC_ONLY=1 NO_PKG_CONFIG=1 \
-        PREFIX="$prefix" LIBDIR="$prefix/lib" CFLAGS="$flags -I$prefix/include" install
+        PREFIX="$prefix" LIBDIR="$prefix/lib" CFLAGS="${flags[*]} -I$prefix/include" install
 }
 
 build_libiberty() {
-    cd libiberty && configure
-    "${make[@]}" {cp-demangle,rust-demangle,safe-ctype}.o
-    "$triple-ar" rcs "$prefix/lib/libiberty.a" ./*.o
-    cp ../include/{demangle,libiberty,ansidecl}.h "$prefix/include/libiberty"
+    archive iberty -Iinclude -DHAVE_{ALLOCA,LIMITS,STDLIB,STRING}_H \
+        libiberty/{cp-demangle,rust-demangle,safe-ctype}.c
+    cp include/{demangle,libiberty,ansidecl}.h "$prefix/include/libiberty"
 }
 
 build_protobuf-c() {
-    # shellcheck disable=SC2086,SC2046
-    "$triple-gcc" $flags -c protobuf-c/protobuf-c.c \
-        $("$triple-gcc" -dM -E - </dev/null | sed -n 's/.* __BYTE_ORDER__ __ORDER_BIG.*/-DWORDS_BIGENDIAN/p')
-    "$triple-ar" rcs "$prefix/lib/libprotobuf-c.a" protobuf-c.o
+    local order=-UWORDS_BIGENDIAN
+    [ "$debian_arch" != sparc64 ] || order=-DWORDS_BIGENDIAN
+    archive protobuf-c "$order" protobuf-c/protobuf-c.c
     cp protobuf-c/protobuf-c.h "$prefix/include/protobuf-c"
 }
 
 build_xz-utils() {
-    [ -e configure ] || autoreconf -fi
     configure --disable-{encoders,threads,nls}
     "${make[@]}" -C src/liblzma install
 }
 
 build_libzstd() {
-    "${make[@]}" -C lib libzstd.a CC="$triple-gcc" AR="$triple-ar" CFLAGS="$flags" \
+    "${make[@]}" -C lib libzstd.a CC="$triple-gcc" AR="$triple-ar" CFLAGS="${flags[*]}" \
         ZSTD_LIB_COMPRESSION=0 ZSTD_LIB_DICTBUILDER=0 ZSTD_LIB_DEPRECATED=0 ZSTD_LEGACY_SUPPORT=0
     cp lib/libzstd.a "$prefix/lib" && cp lib/zstd{,_errors}.h "$prefix/include"
 }
 
+# The host's configuration of this and of libevent holds for any 64-bit Linux with the same glibc.
 build_jansson() {
-    [ -e configure ] || autoreconf -fi
-    configure
-    "${make[@]}" -C src install
+    cp src/jansson.h /usr/include/jansson_config.h "$prefix/include"
+    : >src/jansson_private_config.h
+    archive jansson -DHAVE_{STDINT,UNISTD,FCNTL,SYS_TYPES,SYS_STAT}_H \
+        -DHAVE_{OPEN,READ,CLOSE,ATOMIC_BUILTINS} -DUSE_URANDOM src/*.c
 }
 
 # Without what a TLS server and client of today never use, which halves the time.
 build_openssl() {
     ./Configure linux-generic64 --cross-compile-prefix="$triple-" --prefix="$prefix" --libdir=lib \
-        --openssldir=/usr/lib/ssl -O1 -w -ffunction-sections no-{shared,module,dso,engine,asm,tests} \
+        --openssldir=/usr/lib/ssl -O1 -w -pipe -ffunction-sections \
+        no-{shared,module,dso,engine,asm,tests,makedepend,deprecated,des,ocb,cmac,scrypt} \
         no-{legacy,async,cmp,cms,ct,ts,ocsp,srp,srtp,dtls,comp,psk,dsa,ec2m,ui-console,filenames} \
         no-{aria,bf,blake2,camellia,cast,idea,md4,mdc2,rc2,rc4,rmd160,seed,siphash,siv,sm2,sm3,sm4,whirlpool}
-    "${make[@]}" build_libs
-    "${make[@]}" install_dev
+    "${make[@]}" build_generated
+    "${make[@]}" libcrypto.a libssl.a
+    cp libcrypto.a libssl.a "$prefix/lib" && cp -r include/openssl "$prefix/include"
 }
 
 build_libevent() {
-    autoreconf -fi
-    PKG_CONFIG_LIBDIR=$prefix/lib/pkgconfig configure --disable-{samples,libevent-regress,debug-mode}
-    "${make[@]}" install
+    cp -r include/event2 "$prefix/include"
+    cp /usr/include/event2/event-config.h "$prefix/include/event2"
+    : >evconfig-private.h
+    local options=(-Iinclude -Icompat -D_GNU_SOURCE -DNDEBUG)
+    archive event_core "${options[@]}" buffer.c bufferevent{,_filter,_pair,_ratelim,_sock}.c \
+        ev{ent,map,thread,util,util_rand,util_time}.c {epoll,poll,select,signal,listener,log,strlcpy}.c
+    archive event_extra "${options[@]}" evdns.c http.c
+    archive event_openssl "${options[@]}" bufferevent_openssl.c
 }
 
 build_from_source() {

@@ -18,7 +18,7 @@ import mocks
 import pprof
 import shapes
 from agents import certificate, running_agent
-from harness import bpfprof, build, copy, run, started, wait_until
+from harness import StolenTime, bpfprof, build, copy, run, started, wait_until
 from stacks import Stacks
 
 FAST = "-F", 499, "--interval", "300ms"
@@ -39,6 +39,7 @@ def stored_labels(folder, process="shapes"):
 
 
 def test_store_has_no_gaps_and_sigterm_flushes(tmp_path):
+    stolen = StolenTime()
     with running_agent(tmp_path, *FAST, "--label", "region=eu", BPFPROF_DIR="a/store") as agent:
         agent.run(build("shapes.c"), 1000, "recursion")
         agent.await_intervals(2)
@@ -47,7 +48,7 @@ def test_store_has_no_gaps_and_sigterm_flushes(tmp_path):
         agent.run(build("shapes.c"), 200, "split")
         assert agent.stop() == 0
     store = tmp_path / "a/store"
-    assert stored(store).total == pytest.approx(1.2 * 499, rel=0.08)
+    assert 1.1 <= stored(store).total / 499 <= 1.3 + stolen.seconds()
     shapes.expect_exact(stored(store, "--until", middle), ["recursion"])
     shapes.expect_exact(stored(store, "--since", middle, "--label", "region=eu"), ["split"])
     assert stored(store, "--label", "region=us").total == 0
@@ -166,11 +167,11 @@ def test_connection_limit_and_a_client_that_leaves(tmp_path):
         address = "127.0.0.1", int(agent.url.split(":")[2])
         with socket.create_connection(address) as hasty:
             hasty.sendall(b"GET /debug/pprof/profile?seconds=0.3 HTTP/1.0\r\n\r\n")
-        before = len(os.listdir(f"/proc/{agent.pid}/fd"))
         for _ in range(100):
             sockets.enter_context(socket.create_connection(address))
         time.sleep(0.8)
-        assert 55 <= len(os.listdir(f"/proc/{agent.pid}/fd")) - before <= 70
+        held = run("ls", "-l", f"/proc/{agent.pid}/fd", check=False).stdout.count("socket:")
+        assert 60 <= held <= 70
         sockets.close()
         assert agent.get("/healthz") == (200, b"ok\n") and agent.stop() == 0
 

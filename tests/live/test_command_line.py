@@ -12,18 +12,19 @@ import time
 import pytest
 
 import pprof
-from harness import BPFPROF, ROOT, bpfprof, build, build_id, run, started, wait_until
+from harness import BPFPROF, ROOT, StolenTime, bpfprof, build, build_id, run, started, wait_until
 
 NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
 
 
 def test_split_of_work_and_total_time(recording):
-    recording.run("--", build("shapes.c"), 3000, "split")
+    program, stolen = build("shapes.c"), StolenTime()
+    recording.run("--", program, 3000, "split")
     stacks, profile = recording.stacks(), recording.profile
     assert stacks.having("three_parts").total / stacks.having("one_part").total == pytest.approx(
         3, rel=0.12
     )
-    assert stacks.total * profile.period == pytest.approx(3e9, rel=0.05)
+    assert 0.95 * 3 <= stacks.total * profile.period / 1e9 <= 1.05 * 3 + stolen.seconds()
     assert profile.types == [("samples", "count"), ("cpu", "nanoseconds")]
     assert all(s.values[1] == s.values[0] * profile.period for s in profile.samples)
     assert profile.duration >= 3e9 and abs(profile.start / 1e9 - time.time()) < 600

@@ -103,7 +103,9 @@ class Guest:
         subprocess.run(
             f"find . | cpio -o -H newc --quiet >{initrd}", shell=True, check=True, cwd=self.root
         )
-        console = run(
+        # A pipe would wake its reader for each byte, which on a busy host takes minutes.
+        console_file = self.root.parent / "console"
+        run(
             *f"qemu-system-{self.machine.qemu}".split(),
             "-accel",
             "tcg",
@@ -118,7 +120,7 @@ class Guest:
             "-monitor",
             "none",
             "-serial",
-            "stdio",
+            f"file:{console_file}",
             "-no-reboot",
             "-kernel",
             self.kernel,
@@ -128,7 +130,8 @@ class Guest:
             f"console={self.machine.console} panic=-1 quiet cryptomgr.notests BPFPROF_DEBUG=1",
             stdin=subprocess.DEVNULL,
             timeout=600,
-        ).stdout
+        )
+        console = console_file.read_text(errors="replace")
         assert "@end" in console, console[-3000:]
         for name, digits in re.findall(r"^@(\S+) ([0-9a-f]+)", console, re.M):
             self.files[name] = self.files.get(name, b"") + bytes.fromhex(digits)

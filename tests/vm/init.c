@@ -4,15 +4,19 @@
  */
 #include <dirent.h>
 #include <fcntl.h>
+#include <net/if.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/mount.h>
 #include <sys/reboot.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <termios.h>
+#include <time.h>
 #include <unistd.h>
 
 static int copy(const char *from, const char *to)
@@ -26,7 +30,16 @@ static int copy(const char *from, const char *to)
     return close(input) || close(output) || size != 0;
 }
 
-/* Waits for sampling to begin, which is when a bpfprof first sleeps in ppoll. */
+static bool is_poll(long call)
+{
+#ifdef SYS_epoll_wait
+    if (call == SYS_epoll_wait)
+        return true;
+#endif
+    return call == SYS_ppoll || call == SYS_epoll_pwait;
+}
+
+/* Waits for sampling to begin, which is when a bpfprof first polls. */
 static int await_sampling(pid_t pid)
 {
     char path[64], call[32];
@@ -34,8 +47,8 @@ static int await_sampling(pid_t pid)
     for (FILE *file; (file = fopen(path, "r")); usleep(50000)) {
         long number = fgets(call, sizeof(call), file) ? strtol(call, NULL, 10) : -1;
         fclose(file);
-        if (number == SYS_ppoll || waitpid(pid, NULL, WNOHANG) == pid)
-            return number != SYS_ppoll;
+        if (is_poll(number) || waitpid(pid, NULL, WNOHANG) == pid)
+            return !is_poll(number);
     }
     return 1;
 }
@@ -74,6 +87,11 @@ static int run(char **words, int count)
         return (int)syscall(SYS_finit_module, open(first, O_RDONLY), "", 0);
     if (!strcmp(verb, "sleep"))
         return (int)sleep((unsigned)strtoul(first, NULL, 10));
+    if (!strcmp(verb, "date"))
+        return clock_settime(CLOCK_REALTIME, &(struct timespec){strtol(first, NULL, 10)});
+    if (!strcmp(verb, "loopback"))
+        return ioctl(socket(AF_INET, SOCK_DGRAM, 0), SIOCSIFFLAGS,
+                     &(struct ifreq){.ifr_name = "lo", .ifr_flags = IFF_UP});
     if (!strcmp(verb, "stop"))
         return kill(background, SIGINT) || status_of(background);
     int is_background = !strcmp(verb, "start");
@@ -123,6 +141,7 @@ int main(void)
         dup2(log, STDERR_FILENO);
         dprintf(STDOUT_FILENO, "status %d\n", run(words + 1, count - 1));
     }
+    put("/proc/sys/kernel/printk", "0"); /* a message would land in the middle of a line */
     print_results(console);
     return reboot(RB_POWER_OFF);
 }

@@ -28,7 +28,9 @@ build_sparc64() {
     unset MAKEFLAGS MAKELEVEL
     local make=(make -s -C linux-source-6.1 ARCH=sparc64 CROSS_COMPILE=sparc64-linux-gnu-)
     "${make[@]}" KCONFIG_ALLCONFIG="$here/sparc64.config" allnoconfig
-    "${make[@]}" -j"$(nproc)" vmlinux
+    # This saves a third of the time. The BPF folder alone has all the types that BTF must hold.
+    echo 'ccflags-y += -g' >>linux-source-6.1/kernel/bpf/Makefile
+    "${make[@]}" -j"$(nproc)" KCFLAGS="-g0 -O1 -w -pipe" vmlinux
     sparc64-linux-gnu-strip -g -o kernel.part linux-source-6.1/vmlinux
     rm -rf linux-source-6.1*
 }
@@ -53,5 +55,6 @@ obtain() {
 }
 
 mkdir -p "$CACHE/kernels/$1" && cd "$CACHE/kernels/$1"
+exec 8>lock && flock 8
 [ -e kernel ] || obtain "$1" >&2
 echo "$PWD/kernel"

@@ -3,11 +3,13 @@
 import json
 import os
 import re
+import time
 
 import pytest
 
 import pprof
 import shapes
+from agents import certificate
 from guest import Guest
 from harness import run
 from stacks import Stacks
@@ -21,9 +23,9 @@ KERNELS = [
     "arm64-6.12",
     "arm64-6.12-16k",
     "s390x-6.12",
-    "sparc64-6.1",
     "ppc64le-6.12",
     "riscv64-6.12",
+    "sparc64-6.1",  # last, since its kernel may still be building
 ]
 SHAPES = ["leaves", "recursion", "callback", "threads", "signal", "syscalls", "vdso"]
 CHAIN_SHAPES = ["leaves", "recursion"]
@@ -46,6 +48,20 @@ def plan_shapes(guest):
     guest.add_workload("waits.c", "-static", "/waits")
     guest.step("check", "/bpfprof", "check")
     guest.step("cycles", "/bpfprof", "-e", "cycles", "--", "/pie-bare")
+
+
+def plan_agent(guest):
+    network = ["--listen=off"]  # the sparc64 kernel is built without IP
+    if guest.arch != "sparc64":
+        certificate(guest.root)
+        guest.step("agent", "loopback")
+        network = ["--tls-cert=/server.crt", "--tls-key=/server.key"]
+        network += ["--push=https://127.0.0.1:7171", "--push-ca-file=/server.crt"]
+    guest.step("agent", "date", int(time.time()) + 60)
+    guest.step("agent", "start", "/bpfprof", "agent", "-F", 199, "--dir=/tmp/store", *network)
+    guest.step("agent", "/static-bare", 400, "recursion")
+    guest.step("agent", "stop")
+    guest.step("agent", "/bpfprof", "report", "-o", "agent.folded", "/tmp/store")
 
 
 def plan_host_states(guest):
@@ -91,6 +107,7 @@ def plan_module(guest):
 
 
 HOST_STATE_KERNELS = ["x86_64-5.10", "x86_64-6.12", "arm64-6.1"]
+AGENT_KERNELS = ["x86_64-5.10", *KERNELS[-5:]]
 
 
 @pytest.fixture(scope="module")
@@ -102,6 +119,8 @@ def boot(tmp_path_factory):
             guests[kernel] = None
             guest = Guest(kernel, tmp_path_factory.mktemp(kernel))
             plan_shapes(guest)
+            if kernel in AGENT_KERNELS:
+                plan_agent(guest)
             if kernel in HOST_STATE_KERNELS:
                 plan_module(guest)
                 plan_host_states(guest)
@@ -178,6 +197,18 @@ def test_off_cpu(boot, kernel):
         stacks.having(caller).expect(
             f"{shapes.START}main;{caller};.*sleep.*", 0.9, microseconds * 0.8
         )
+
+
+@pytest.mark.parametrize("kernel", AGENT_KERNELS)
+def test_agent_fills_its_store(boot, kernel):
+    stacks = stacks_of(boot(kernel), "agent", "static-bare").having("burn$")
+    shapes.expect_exact(stacks, ["recursion"])
+
+
+@pytest.mark.parametrize("kernel", [each for each in AGENT_KERNELS if "sparc64" not in each])
+def test_agent_speaks_https_as_client_and_server(boot, kernel):
+    """It pushes to itself, and refuses any request with a body."""
+    assert "cannot push to 127.0.0.1 (HTTP 413)" in boot(kernel).log("agent")
 
 
 def test_s390x_names_the_back_chain_only_when_it_is_short(boot):
