@@ -162,6 +162,16 @@ def test_pull(tmp_path):
         )
 
 
+def test_a_sample_in_the_middle_of_an_exec_leaves_later_ones_their_label(tmp_path):
+    program = build("shapes.c")
+    with running_agent(tmp_path, "-F", 4999, "--dir=store") as agent:
+        agent.run("sh", "-c", f"for i in $(seq 100); do {program} 3 leaves; done")
+        assert agent.stop() == 0
+    working = stored(tmp_path / "store").having("shape_leaves")
+    labelled = stored(tmp_path / "store", f"--label=executable={program}").having("shape_leaves")
+    assert labelled.total == working.total > 500
+
+
 def test_connection_limit_and_a_client_that_leaves(tmp_path):
     with running_agent(tmp_path) as agent, contextlib.ExitStack() as sockets:
         address = "127.0.0.1", int(agent.url.split(":")[2])

@@ -45,6 +45,12 @@ class Page:
             element, int((share - 0.5) * element.size["width"]), y - element.size["height"] // 2
         )
 
+    def drag_over(self, start, end):
+        first, last = self.driver.execute_script("return timeline.shown")
+        pixels = int((end - start) / (last - first) * self.find("#timeline").size["width"])
+        drag = self.at("#timeline", (start - first) / (last - first), 40).click_and_hold()
+        drag.move_by_offset(pixels, 0).release().perform()
+
     def press(self, *keys):
         webdriver.ActionChains(self.driver).send_keys(*keys).perform()
 
@@ -139,14 +145,16 @@ def test_differential_page(page, tmp_path):
 
 def test_agent_s_page_picks_and_compares_ranges(page, tmp_path):
     with running_agent(tmp_path, "-F", 499, "--interval=300ms", "--dir=store") as agent:
-        agent.run(build("shapes.c"), 2000, "split", "leaves")
-        time.sleep(0.5)
+        program, times = build("shapes.c"), []
+        for shape in "split", "leaves":
+            times.append(time.time())
+            agent.run(program, 1600, shape)
+        agent.await_intervals(2)
         page.open(agent.url + "/")
-        page.at("#timeline", 0.15, 40).click_and_hold().move_by_offset(120, 0).release().perform()
+        page.drag_over(times[0] + 0.4, times[0] + 1.2)
         page.expect("#table tr", "burn")
         page.find("#compare").click()
-        page.at("#timeline", 0.62, 40).click_and_hold().move_by_offset(120, 0).release().perform()
+        page.drag_over(times[1] + 0.4, times[1] + 1.2)
         page.expect("#range", "against")
-        page.expect("#table .name", "burn")
-        page.expect("#table .less", "-")
-        page.expect("#table", "tiny_leaf")
+        page.expect("#table tr:has(.less)", "burn")
+        page.expect("#table tr:has(.more)", "tiny_leaf")

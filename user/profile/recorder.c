@@ -139,6 +139,7 @@ static uint32_t labels_of(struct recorder *recorder, struct recording *recording
     uint64_t key = hash_mix(hash_bytes(record->process_name, RECORD_NAME_BYTES), process->serial);
     key = hash_mix(hash_mix(key, hash_bytes(record->thread_name, RECORD_NAME_BYTES)),
                    (uint64_t)state << 32 | record->tid);
+    key = hash_mix(key, (uintptr_t)process->program); /* it has none in the middle of an exec */
     uintptr_t labels = (uintptr_t)map_get(&recording->label_sets, key);
     if (!labels) {
         labels = make_labels(recorder, recording->profile, process, record, state);
