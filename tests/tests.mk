@@ -17,8 +17,9 @@ test:
 	$(MAKE) -s testable
 	$(PYTEST) tests/unit tests/live
 
+# Side by side, since much of building a library from source keeps only one CPU busy.
 guests:
-	set -e; for arch in $(ARCHES); do $(MAKE) -s release ARCH=$$arch; done
+	printf 'ARCH=%s\n' $(ARCHES) | xargs -n 1 -P $(shell nproc) env -u MAKELEVEL -u MAKEFLAGS make -s release
 
 test-vm: guests
 	$(MAKE) -s deb

@@ -4,13 +4,14 @@ CACHE=${BPFPROF_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/bpfprof}
 
 # private_apt ARCH SUITE TOOL ARGS...: apt with state of its own, on the host's mirror.
 private_apt() {
-    local arch=$1 suite=$2 tool=$3 state=$CACHE/apt/$1-$2 mirror
+    local arch=$1 suite=$2 tool=$3 state=$CACHE/apt/$1-$2 mirror entry
     shift 3
     local options=(
         -o "Dir::State::Lists=$state/lists" -o "Dir::State::status=$state/status"
         -o "Dir::Cache=$state/cache" -o "Dir::Etc::SourceList=$state/sources.list"
         -o "Dir::Etc::SourceParts=$state/none" -o "APT::Architecture=$arch"
         -o "APT::Architectures=$arch" -o APT::Sandbox::User=root -o Acquire::Retries=3
+        -o Acquire::Languages=none
     )
     mkdir -p "$state"/{lists/partial,cache/archives/partial,none}
     (
@@ -21,8 +22,10 @@ private_apt() {
             # shellcheck disable=SC2016
             mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sort -u | sed -n 1p)
             [[ $suite != *-security ]] || mirror=${mirror%/}-security
-            printf '%s [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] %s %s main\n' \
-                deb "$mirror" "$suite" deb-src "$mirror" "$suite" >"$state/sources.list"
+            entry="[signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $suite main"
+            echo "deb $entry" >"$state/sources.list"
+            [ "$arch-$suite" != "$(dpkg --print-architecture)-bookworm" ] ||
+                echo "deb-src $entry" >>"$state/sources.list"
             apt-get "${options[@]}" -qq update >&2
             touch "$state/ready"
         fi

@@ -5,16 +5,20 @@ here=$(dirname "$(readlink -f "$0")")
 # shellcheck source=tools/debian.sh
 . "$here/../../tools/debian.sh"
 
+# first_match PACKAGE PATTERN: prints that file, and leaves the many modules behind it packed.
+first_match() {
+    tar -xO --wildcards --occurrence "$2" < <(dpkg-deb --fsys-tarfile "$1" 2>/dev/null)
+}
+
 # from_debian ARCH SUITE PATTERN: the newest match that downloads; an index can list one that is gone.
 from_debian() {
     local package
     for package in $(private_apt "$1" "$2" apt-cache pkgnames linux-image- |
         grep -E "^linux-image-$3\$" | sort -rV | head -3); do
         private_apt "$1" "$2" apt-get -qq download "$package" || continue
-        dpkg-deb -x "$package"_*.deb unpacked
-        cp unpacked/boot/vmlinu* kernel.part
-        find unpacked -name 'brd.ko*' -exec xz -dcf {} \; >ram-disk.ko
-        rm -rf unpacked "$package"_*.deb
+        first_match "$package"_*.deb './boot/vmlinu*' >kernel.part
+        [[ $package != *-cloud-* ]] || first_match "$package"_*.deb '*/brd.ko*' | xz -dcf >ram-disk.ko
+        rm "$package"_*.deb
         return
     done
     return 1
@@ -42,9 +46,7 @@ obtain() {
     x86_64-6.12) from_debian amd64 bookworm-security '6\.12\.[0-9]+\+deb12-cloud-amd64' ;;
     arm64-5.10) from_debian arm64 bullseye '5\.10\.0-[0-9]+-cloud-arm64' ;;
     arm64-6.1) from_debian arm64 bookworm '6\.1\.0-[0-9]+-cloud-arm64' ;;
-    arm64-6.12) from_debian arm64 bookworm-security '6\.12\.[0-9]+\+deb12-cloud-arm64' ;;
     arm64-6.12-16k) from_debian arm64 trixie '6\.12\.[0-9]+\+deb13-arm64-16k' ;;
-    s390x-6.1) from_debian s390x bookworm '6\.1\.0-[0-9]+-s390x' ;;
     s390x-6.12) from_debian s390x trixie '6\.12\.[0-9]+\+deb13-s390x' ;;
     ppc64le-6.12) from_debian ppc64el bookworm-security '6\.12\.[0-9]+\+deb12-powerpc64le-64k' ;;
     riscv64-6.12) from_debian riscv64 trixie '6\.12\.[0-9]+\+deb13-riscv64' ;;
