@@ -114,6 +114,7 @@ struct arch {
 
     /* The procedure linkage table: entries of one size, in the order of their relocations. */
     uint8_t plt_header_size, plt_entry_size;
+    uint8_t plt_header_frame; /* bytes that it pushes, and the lazy binder's CFI leaves out */
 
     bool defers_user_half; /* a sample in kernel mode may be unable to read user memory */
     const char *hardware_event_refusal; /* why stacks cannot go with hardware events, if so */

@@ -69,8 +69,8 @@ def pattern(shapes):
     )
 
 
-def expect_exact(stacks, shapes, least=5):
-    stacks.user_mode().expect(pattern(shapes))
+def expect_exact(stacks, shapes, least=5, share=0.99):
+    stacks.user_mode().expect(pattern(shapes), share)
     for shape in shapes:
         seen = stacks.user_halves().having(EVIDENCE[shape]).lacking(r"^\[incomplete")
         assert seen.total >= least, f"too little of {shape}:{stacks.having('shape_' + shape)}"

@@ -37,6 +37,7 @@ const struct arch arch_arm64 = {
     .go_system_sp_at = 16,
     .plt_header_size = 32,
     .plt_entry_size = 16,
+    .plt_header_frame = 16,
     .decode = decode_arm64,
     .signature_mask = signature_mask,
 };

@@ -87,6 +87,8 @@ static int run(char **words, int count)
         return (int)syscall(SYS_finit_module, open(first, O_RDONLY), "", 0);
     if (!strcmp(verb, "sleep"))
         return (int)sleep((unsigned)strtoul(first, NULL, 10));
+    if (!strcmp(verb, "env"))
+        return setenv(first, second, true);
     if (!strcmp(verb, "date"))
         return clock_settime(CLOCK_REALTIME, &(struct timespec){strtol(first, NULL, 10)});
     if (!strcmp(verb, "loopback"))

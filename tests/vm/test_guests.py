@@ -43,6 +43,9 @@ def plan_shapes(guest):
     guest.record("short", *RATE, "--unwind", "fp", "--", "/pie-bare", 200, "beyond")
     guest.record("beyond", "-F", 99, "--", "/pie-bare", 2000, "beyond")
     guest.record("calls", *RATE, "--", "/static-bare", 600, "syscalls")
+    guest.step("lazy", "env", "LD_BIND_NOT", 1)
+    guest.record("lazy", *RATE, "--", "/pie-bare", 400, "vdso")
+    guest.step("lazy", "env", "LD_BIND_NOT", "")
     guest.record("waits", "--off-cpu", "--", "/waits", "sleeps", 3)
     guest.add_workload("waits.c", "-static", "/waits")
     guest.step("check", "/bpfprof", "check")
@@ -148,12 +151,23 @@ def note_share(kernel, name, stacks, names):
         )
 
 
-@pytest.mark.parametrize("name", BUILDS)
 @pytest.mark.parametrize("kernel", KERNELS)
-def test_exact_callers(boot, kernel, name):
-    stacks = stacks_of(boot(kernel), name)
-    note_share(kernel, name, stacks, SHAPES)
-    shapes.expect_exact(stacks, SHAPES, least=2)
+def test_exact_callers(boot, kernel):
+    """One build has too few samples to tell 99% from a few strays."""
+    for name in BUILDS:
+        shapes.expect_exact(stacks_of(boot(kernel), name), SHAPES, least=2, share=0.97)
+    together = Stacks.parse(
+        "".join(boot(kernel).result(name, ".folded").read_text() for name in BUILDS), None
+    )
+    note_share(kernel, "auto", together, SHAPES)
+    shapes.expect_exact(together, SHAPES)
+
+
+@pytest.mark.parametrize("kernel", KERNELS)
+def test_callers_of_the_lazy_binder(boot, kernel):
+    believed = stacks_of(boot(kernel), "lazy").user_mode().lacking(r"^\[incomplete")
+    believed.expect(shapes.pattern(["vdso"]))
+    believed.having("shape_vdso;ld").expect(shapes.START + "main;shape_vdso;.*", share=1, least=10)
 
 
 @pytest.mark.parametrize("kernel", KERNELS)

@@ -82,6 +82,37 @@ static void correct_empty_cfi(const struct arch *arch, struct code code, bool is
         memcpy(rule, &seen, rule_size(&seen));
 }
 
+/* Only the lazy binder finds its return address above its CFA as soon as it begins. */
+static bool is_lazy_binder(const struct arch *arch, const struct fde *fde)
+{
+    struct rule early;
+    memset(&early, 0, offsetof(struct rule, saved));
+    return cfi_rule(arch, fde, fde->start + 4, &early) && early.cfa.base == arch->sp &&
+           early.return_address.kind == PLACE_MEMORY &&
+           (uint32_t)early.return_address.offset < arch->plt_header_frame;
+}
+
+static bool is_plt_header(const struct image *image, uint64_t address)
+{
+    struct section plt = image_section(image, ".plt");
+    /* A static program has entries, but no header. */
+    return plt.handle && image_segment_of_type(image, PT_DYNAMIC) &&
+           address - plt.header.sh_addr < image->arch->plt_header_size;
+}
+
+static void raise_cfa(struct rule *rule, int bytes)
+{
+    if (rule->cfa.kind != PLACE_VALUE)
+        return;
+    rule->cfa = place_at(PLACE_VALUE, rule->cfa.base, (int64_t)rule->cfa.offset + bytes);
+    for (unsigned i = 0; i <= rule->count; i++) {
+        struct place *place = i < rule->count ? &rule->saved[i] : &rule->return_address;
+        if (place->base == CFA_REGISTER &&
+            __builtin_sub_overflow(place->offset, bytes, &place->offset))
+            place->kind = PLACE_UNKNOWN;
+    }
+}
+
 /* Returns the address that stands for the frame. */
 static uint64_t find_rule(struct object *object, uint64_t pc, bool is_return, struct rule *rule)
 {
@@ -108,11 +139,16 @@ static uint64_t find_rule(struct object *object, uint64_t pc, bool is_return, st
     if (!is_entry && has_fde && cfi_rule(arch, &fde, address, rule)) {
         if (has_no_instructions(&fde) && !fde.is_signal_frame)
             correct_empty_cfi(arch, code, is_return, rule);
+        else if (arch->plt_header_frame && !fde.is_signal_frame && is_lazy_binder(arch, &fde))
+            raise_cfa(rule, arch->plt_header_frame);
         return fde.is_signal_frame ? resume : address;
     }
     if (is_entry || (!infer_rule(arch, code.segment, code.offset, is_return, rule) &&
                      is_entry_code(object, address)))
         rule->kind = RULE_ROOT;
+    else if (arch->plt_header_frame && rule->kind == RULE_STEP &&
+             is_plt_header(object->image, address))
+        raise_cfa(rule, arch->plt_header_frame); /* it jumps on with its frame in place */
     return address;
 }
 
