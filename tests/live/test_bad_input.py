@@ -165,13 +165,17 @@ def test_every_sample_is_accounted_for_when_the_ring_overflows(recording):
 
 
 def test_mappings_are_read_again_after_their_records_were_lost(recording):
+    """The kernel tells only with that CPU's next record, so all else runs on another."""
+    cpus = sorted(os.sched_getaffinity(0))
     script = (
-        "echo; read _; for i in $(seq 2500); do /bin/true; done; echo; "
-        f"exec {build('lives.c')} grow"
+        f"echo; read _; taskset -c {cpus[-1]} sh -c 'for i in $(seq 2500); do /bin/true; done'; "
+        f"echo; exec taskset -c {cpus[0]} {build('lives.c')} grow"
     )
     with started("sh", "-c", script) as shell:
         shell.stdout.readline()
         with recording.running("-p", shell.pid) as profiler:
+            for pid in profiler.pid, shell.pid:
+                os.sched_setaffinity(pid, cpus[:1])
             profiler.send_signal(signal.SIGSTOP)
             tell_to_go_on(shell)
             shell.stdout.readline()

@@ -144,18 +144,24 @@ void sideband_read(struct sideband *sideband, change_list *changes)
     if (!sideband->header)
         return;
     uint64_t head = __atomic_load_n(&sideband->header->data_head, __ATOMIC_ACQUIRE);
+    uint64_t tail = sideband->header->data_tail, last_time = 0;
     union perf_record record;
-    for (uint64_t at = sideband->header->data_tail; at < head; at += record.header.size) {
+    for (uint64_t at = tail; at < head; at += record.header.size) {
         copy_out(sideband, at, &record, sizeof(record.header));
         if (record.header.size > sizeof(record))
             continue;
         copy_out(sideband, at, &record, record.header.size);
+        last_time = record.words[record.header.size / 8 - 1];
         struct change change;
         if (translate(&record, &change)) {
-            change.time = record.words[record.header.size / 8 - 1];
+            change.time = last_time;
             change.order = at;
             vec_push(changes, change);
         }
     }
+    /* The kernel tells of a loss only with this CPU's next record, which may never come. */
+    if (sideband->size - (head - tail) < RECORD_BYTES_LIMIT)
+        vec_push(changes,
+                 (struct change){.kind = CHANGE_LOST, .time = last_time, .order = head, .size = 1});
     __atomic_store_n(&sideband->header->data_tail, head, __ATOMIC_RELEASE);
 }
