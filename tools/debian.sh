@@ -26,8 +26,7 @@ private_apt() {
             echo "deb $entry" >"$state/sources.list"
             [ "$arch-$suite" != "$(dpkg --print-architecture)-bookworm" ] ||
                 echo "deb-src $entry" >>"$state/sources.list"
-            apt-get "${options[@]}" -qq update >&2
-            touch "$state/ready"
+            apt-get "${options[@]}" -qq update >&2 && touch "$state/ready"
         fi
     ) 9>"$state/lock"
     "$tool" "${options[@]}" "$@"

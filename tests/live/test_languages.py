@@ -52,8 +52,12 @@ def test_stripped_rust_is_whole(recording):
     assert "work lacks names" in recording.summary
 
 
-@pytest.mark.parametrize("go", GO_COMPILERS)
-@pytest.mark.parametrize("flags", [(), ("-ldflags=-s -w",), ("-buildmode=pie", "-ldflags=-s -w")])
+@pytest.mark.parametrize(
+    "go, flags",
+    [(go, flags) for go in GO_COMPILERS for flags in ((), ("-ldflags=-s -w",))]
+    # Only once, since it compiles the standard library anew.
+    + [(GO_COMPILERS[-1], ("-buildmode=pie", "-ldflags=-s -w"))],
+)
 def test_go(recording, go, flags):
     stacks = recording.run("--", build("go", *flags, compiler=go), 700).stacks()
     stacks.expect_whole()

@@ -1,5 +1,6 @@
 #!/bin/bash
 # kernel.sh NAME: prints the path of that guest kernel, which it fetches or builds the first time.
+# kernel.sh packaged: fetches all that need no build.
 set -euo pipefail
 here=$(dirname "$(readlink -f "$0")")
 # shellcheck source=tools/debian.sh
@@ -56,6 +57,10 @@ obtain() {
     mv kernel.part kernel
 }
 
+if [ "$1" = packaged ]; then
+    grep -oP '^ +\K\S+(?=\) from_debian)' "$0" | xargs -n 1 "$0"
+    exit
+fi
 mkdir -p "$CACHE/kernels/$1" && cd "$CACHE/kernels/$1"
 exec 8>lock && flock 8
 [ -e kernel ] || obtain "$1" >&2

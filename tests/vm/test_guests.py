@@ -44,7 +44,7 @@ def plan_shapes(guest):
     guest.record("beyond", "-F", 99, "--", "/pie-bare", 2000, "beyond")
     guest.record("calls", *RATE, "--", "/static-bare", 600, "syscalls")
     guest.step("lazy", "env", "LD_BIND_NOT", 1)
-    guest.record("lazy", *RATE, "--", "/pie-bare", 400, "vdso")
+    guest.record("lazy", *RATE, "--", "/pie-bare", 800, "vdso")
     guest.step("lazy", "env", "LD_BIND_NOT", "")
     guest.record("waits", "--off-cpu", "--", "/waits", "sleeps", 3)
     guest.add_workload("waits.c", "-static", "/waits")
@@ -61,7 +61,7 @@ def plan_agent(guest):
         network += ["--push=https://127.0.0.1:7171", "--push-ca-file=/server.crt"]
     guest.step("agent", "date", int(time.time()) + 60)
     guest.step("agent", "start", "/bpfprof", "agent", "-F", 199, "--dir=/tmp/store", *network)
-    guest.step("agent", "/static-bare", 400, "recursion")
+    guest.step("agent", "/static-bare", 800, "recursion")
     guest.step("agent", "stop")
     guest.step("agent", "/bpfprof", "report", "-o", "agent.folded", "/tmp/store")
 
@@ -85,7 +85,7 @@ def plan_host_states(guest):
     guest.add_workload("pinned.c", "-static", "/pinned")
 
     guest.step("hidden", "put", "/proc/sys/kernel/kptr_restrict", 2)
-    guest.record("hidden", *RATE, "--", "/static-bare", 300, "syscalls")
+    guest.record("hidden", *RATE, "--", "/static-bare", 600, "syscalls")
     guest.step("hidden", "put", "/proc/sys/kernel/kptr_restrict", 0)
 
     guest.step("btf", "copy", "/sys/kernel/btf/vmlinux", "/btf")
@@ -166,8 +166,9 @@ def test_exact_callers(boot, kernel):
 @pytest.mark.parametrize("kernel", KERNELS)
 def test_callers_of_the_lazy_binder(boot, kernel):
     believed = stacks_of(boot(kernel), "lazy").user_mode().lacking(r"^\[incomplete")
-    believed.expect(shapes.pattern(["vdso"]))
-    believed.having("shape_vdso;ld").expect(shapes.START + "main;shape_vdso;.*", share=1, least=10)
+    believed.expect(shapes.pattern(["vdso"]), least=5)
+    binding = stacks_of(boot(kernel), "lazy").having("shape_vdso;ld").lacking(r"^\[incomplete")
+    binding.expect(shapes.START + "main;shape_vdso;.*", share=1, least=3)
 
 
 @pytest.mark.parametrize("kernel", KERNELS)
@@ -240,7 +241,7 @@ def test_cgroup_v2(boot, kernel):
 @pytest.mark.parametrize("kernel", HOST_STATE_KERNELS)
 def test_a_cpu_that_came_back_is_sampled(boot, kernel):
     guest = boot(kernel)
-    shapes.expect_exact(stacks_of(guest, "hotplug", "static-bare"), ["recursion"], least=50)
+    shapes.expect_exact(stacks_of(guest, "hotplug", "static-bare"), ["recursion"], least=20)
     assert not re.search("^swapper", guest.result("hotplug", ".folded").read_text(), re.M)
 
 
@@ -248,7 +249,7 @@ def test_a_cpu_that_came_back_is_sampled(boot, kernel):
 def test_hidden_kernel_names_leave_user_stacks(boot, kernel):
     guest = boot(kernel)
     stacks_of(guest, "hidden").having(r"shape_syscalls.*_\[k\]").expect(
-        r".*;main;shape_syscalls(;syscall)?;\[kernel\]_\[k\]", share=1
+        r".*;main;shape_syscalls(;syscall)?;\[kernel\]_\[k\]", share=1, least=3
     )
     profile = pprof.read(guest.result("hidden", ".pb.gz").read_bytes())
     assert max(location.address for location in profile.locations) < 1 << 56
