@@ -98,12 +98,14 @@ class StolenTime:
     """What the hypervisor takes from now on. cpu-clock counts it; a process's CPU time does not."""
 
     def __init__(self):
-        self.before = 0
-        self.before = self.seconds()
+        self.before = self.ticks()
+
+    @staticmethod
+    def ticks():
+        return int(pathlib.Path("/proc/stat").read_text().split()[8])
 
     def seconds(self):
-        ticks = int(pathlib.Path("/proc/stat").read_text().split()[8])
-        return ticks / os.sysconf("SC_CLK_TCK") - self.before
+        return (self.ticks() - self.before) / os.sysconf("SC_CLK_TCK")
 
 
 class Recording:

@@ -109,7 +109,14 @@ def plan_module(guest):
 
 
 HOST_STATE_KERNELS = ["x86_64-5.10", "x86_64-6.12", "arm64-6.1"]
-AGENT_KERNELS = ["x86_64-5.10", *KERNELS[-5:]]
+AGENT_KERNELS = [
+    "x86_64-5.10",
+    "arm64-6.12-16k",
+    "s390x-6.12",
+    "ppc64le-6.12",
+    "riscv64-6.12",
+    "sparc64-6.1",
+]
 
 
 @pytest.fixture(scope="module")
@@ -165,10 +172,9 @@ def test_exact_callers(boot, kernel):
 
 @pytest.mark.parametrize("kernel", KERNELS)
 def test_callers_of_the_lazy_binder(boot, kernel):
-    believed = stacks_of(boot(kernel), "lazy").user_mode().lacking(r"^\[incomplete")
-    believed.expect(shapes.pattern(["vdso"]), least=5)
-    binding = stacks_of(boot(kernel), "lazy").having("shape_vdso;ld").lacking(r"^\[incomplete")
-    binding.expect(shapes.START + "main;shape_vdso;.*", share=1, least=3)
+    believed = stacks_of(boot(kernel), "lazy").lacking(r"^\[incomplete")
+    believed.user_mode().expect(shapes.pattern(["vdso"]), least=5)
+    believed.having("shape_vdso;ld").expect(shapes.START + "main;shape_vdso;.*", share=1, least=3)
 
 
 @pytest.mark.parametrize("kernel", KERNELS)
